@@ -1,0 +1,3 @@
+from indwell.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""Where a user's data lives, and which process owns it."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+import platformdirs
+
+from indwell.errors import Unavailable
+
+
+def cache_folder() -> Path:
+    """Models live apart from any home, so that a new home starts fast."""
+    return Path(os.environ.get("INDWELL_CACHE") or platformdirs.user_cache_path("indwell", appauthor=False))
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace the file in one step, readable by its owner alone."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.touch(mode=0o600)
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+class Home:
+    def __init__(self, folder: Path | None = None) -> None:
+        default = os.environ.get("INDWELL_HOME") or platformdirs.user_data_path("indwell", appauthor=False)
+        self.folder = Path(folder or default).expanduser()
+        self.config = self.folder / "config.toml"
+        self.packs = self.folder / "packs"
+        self.logs = self.folder / "logs"
+        self._server = self.folder / "server.json"
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.logs.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            message = f"Cannot use {self.folder}: {error.strerror}. Set INDWELL_HOME to a folder you can write to."
+            raise Unavailable(message) from error
+        self._lock = filelock.FileLock(self.folder / "lock", timeout=0.2)
+
+    def token(self) -> str:
+        """The owner's token, made on first use."""
+        if given := os.environ.get("INDWELL_TOKEN", "").strip():
+            return given
+        path = self.folder / "token.json"
+        with filelock.FileLock(self.folder / "token.lock"):
+            if not path.exists():
+                write_private(path, json.dumps({"version": 1, "token": secrets.token_urlsafe(32)}))
+        try:
+            return str(json.loads(path.read_bytes())["token"])
+        except (ValueError, KeyError) as error:
+            raise Unavailable(f"{path} is damaged. Delete it to get a new token.") from error
+
+    @contextmanager
+    def owned(self, url: str | None = None) -> Iterator[None]:
+        """Be the one process that runs this home. A server leaves its `url` for other commands to find."""
+        try:
+            self._lock.acquire()
+        except filelock.Timeout as error:
+            message = f"Another Indwell is using {self.folder}. Stop it, or set INDWELL_HOME to another folder."
+            raise Unavailable(message) from error
+        try:
+            write_private(self._server, json.dumps({"version": 1, "url": url}))
+            yield
+        finally:
+            self._server.unlink(missing_ok=True)
+            self._lock.release()
+
+    def server_url(self) -> str | None:
+        """Where this home's server listens. A record left by a killed one is ignored: its port may be a stranger's."""
+        try:
+            with self._lock.acquire(timeout=0):
+                return None
+        except filelock.Timeout:
+            url: str | None = json.loads(self._server.read_bytes())["url"] if self._server.exists() else None
+            return url

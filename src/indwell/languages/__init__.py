@@ -1,0 +1,64 @@
+"""A language is a folder of data: nothing in the code assumes English."""
+
+from functools import cache
+from pathlib import Path
+
+import regex
+
+from indwell.documents import Section, read_toml
+from indwell.errors import BadInput
+
+_FOLDER = Path(__file__).parent
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:'\p{L}+)?")
+
+
+class Phrases(Section):
+    """What the engine says in its own words."""
+
+    failed: str
+    not_understood: str
+
+
+class Rules(Section):
+    """The engine's part of the prompt."""
+
+    speech: str
+    emotion_tags: str
+
+
+class Language(Section):
+    code: str
+    voice: str
+    continuation: str
+    """Neutral words that stand in for the unwritten rest of a sentence, so that its start sounds like a start."""
+    ordinal_dot: bool = False
+    """Whether "3." is an ordinal and not the end of a sentence."""
+    abbreviations: dict[str, str]
+    stage_words: frozenset[str]
+    backchannels: frozenset[str]
+    """Words that only show that someone is listening."""
+    dangling_words: frozenset[str]
+    """Words that no finished sentence ends with."""
+    phantoms: frozenset[str]
+    """What Whisper tends to write for noise."""
+    negations: frozenset[str]
+    emotion_cues: dict[str, frozenset[str]]
+    phrases: Phrases
+    rules: Rules
+
+
+@cache
+def shipped_languages() -> dict[str, Language]:
+    return {path.parent.name: read_toml(path, Language) for path in sorted(_FOLDER.glob("*/language.toml"))}
+
+
+def load_language(code: str) -> Language:
+    languages = shipped_languages()
+    if code not in languages:
+        raise BadInput(f"Indwell has no language '{code}'. Set language to one of: {', '.join(languages)}.")
+    return languages[code]
+
+
+def words_of(text: str) -> list[str]:
+    """The words in lower case, without punctuation."""
+    return _WORD.findall(text.lower().replace("’", "'"))

@@ -1,0 +1,67 @@
+"""Which models exist, where they come from, and which tier uses them."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from indwell.documents import Section, read_toml
+from indwell.errors import BadInput
+
+_VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
+
+
+class Style(Section):
+    """How a language model is best prompted and sampled. The defaults suit a capable model."""
+
+    history_bytes: int = 12_000
+    reply_words: int = 400
+    """A reply ends with the sentence that passes this many spoken words."""
+    emotion_tags: bool = True
+    temperature: float = 0.7
+    repeat_penalty: float = 1.0
+
+
+class Model(Section):
+    repository: str
+    revision: str = "main"
+    files: tuple[str, ...] = ()
+    converter: Literal["llama", "whisper", "piper"] | None = None
+    licence: str
+    style: Style = Style()
+
+
+class Tier(Section):
+    language_model: str
+    hearing: str
+    hearing_on_gpu: str | None = None
+    min_cores: int = 1
+    min_memory_gb: float = 0
+    min_gpu_memory_gb: float = 0
+
+
+class Catalogue(Section):
+    version: Literal[1]
+    tiers: dict[str, Tier]
+    models: dict[str, Model]
+    voices: Model
+
+    def model(self, name: str) -> Model:
+        if name in self.models:
+            return self.models[name]
+        if not (voice := _VOICE_NAME.fullmatch(name)):
+            raise BadInput(f"'{name}' is not the name of a Piper voice. Use one like en_US-ljspeech-medium.")
+        path = f"{voice['language']}/{voice['locale']}/{voice['speaker']}/{voice['quality']}/{name}.onnx"
+        return self.voices.model_copy(update={"files": (f"{path}.json", path)})
+
+    def tiers_from(self, name: str) -> list[str]:
+        """This tier, then the ones to fall back to."""
+        names = list(self.tiers)
+        if name not in names:
+            raise BadInput(f"There is no tier '{name}'. Choose auto, {', '.join(names)}.")
+        return names[names.index(name) :: -1]
+
+
+@cache
+def catalogue() -> Catalogue:
+    return read_toml(Path(__file__).with_name("catalogue.toml"), Catalogue)

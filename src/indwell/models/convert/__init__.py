@@ -1,0 +1,1 @@
+"""One-time conversions from the publishers' files to what the engines load. None needs torch."""

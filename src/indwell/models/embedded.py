@@ -1,0 +1,151 @@
+"""The embedded language model, driven in short steps so that nothing waits long behind it."""
+
+import math
+import os
+from collections import OrderedDict
+from collections.abc import AsyncGenerator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from indwell.errors import ModelFailed
+from indwell.models.arbiter import Arbiter, Urgency
+from indwell.models.catalogue import Style
+from indwell.models.language_model import END_OF_MESSAGE, Message
+from indwell.models.machine import llama_environment
+from indwell.models.sidecar import Sidecar
+
+CONTEXT_TOKENS = 4096
+MIN_REPLY_TOKENS = 64
+STEP_S = 0.05
+"""How long one step may keep hearing and speaking waiting."""
+FIRST_BURSTS = (2, 1, 1, 2)
+"""Tokens in a reply's first steps: the voice starts as soon as it has a word or two."""
+_SLOT = "\ue000"
+
+
+class EmbeddedModel:
+    def __init__(self, folder: Path, style: Style, arbiter: Arbiter, logs: Path, timeout_s: float) -> None:
+        orders = {"model": str(next(folder.glob("*.gguf"))), "threads": arbiter.cores, "context_tokens": CONTEXT_TOKENS}
+        self.sidecar = Sidecar("language model", "indwell.models.llama_server", orders, logs, llama_environment())
+        self.style = style
+        self.reused_tokens = 0
+        """How much of the last prompt the server found in its cache."""
+        self._arbiter = arbiter
+        self._timeout_s = timeout_s
+        self._frames: dict[tuple[str, ...], list[list[int]]] = {}
+        self._tokenized: OrderedDict[tuple[str, bool], list[int]] = OrderedDict()
+        self._cached: list[int] = []
+        self._cached_in = 0
+        self._read_per_step = 12.0
+        self._written_per_step = 3.0
+
+    async def prefill(self, messages: Sequence[Message]) -> None:
+        tokens, _ = await self._encode(messages)
+        while self._known(tokens) < len(tokens):
+            await self._step(Urgency.AHEAD, tokens, {"n_predict": 0})
+
+    async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
+        tokens, closing = await self._encode(messages)
+        result = await self._complete(tokens, {"n_predict": 1, "n_probs": 20, "temperature": 0})
+        pieces: dict[str, float] = {}
+        for predicted in result.get("completion_probabilities", [])[:1]:
+            for option in predicted["top_logprobs"]:
+                piece = END_OF_MESSAGE if option["id"] == closing[0] else option["token"]
+                pieces[piece] = pieces.get(piece, 0) + math.exp(option["logprob"])
+        return pieces
+
+    async def reply(self, messages: Sequence[Message], max_tokens: int) -> AsyncGenerator[str]:
+        tokens, closing = await self._encode(messages)
+        prompt = tokens + closing
+        max_tokens = min(max_tokens, CONTEXT_TOKENS - len(prompt) - 1)
+        sampling = {
+            "temperature": self.style.temperature,
+            "repeat_penalty": self.style.repeat_penalty,
+            "repeat_last_n": 256,
+            "return_tokens": True,
+        }
+        written: list[int] = []
+        sent = 0
+        bursts = iter(FIRST_BURSTS)
+        while len(written) < max_tokens:
+            count = min(next(bursts, max(1, round(self._written_per_step))), max_tokens - len(written))
+            result = await self._complete(prompt + written, sampling | {"n_predict": count})
+            ended = result["stop_type"] != "limit" or not result["tokens"]
+            written += result["tokens"][:-1] if result["stop_type"] == "eos" else result["tokens"]
+            # A step can end inside a character, so the text is taken from all the tokens.
+            text = (await self._post("/detokenize", {"tokens": written}))["content"].rstrip("\ufffd")
+            if text[sent:]:
+                yield text[sent:]
+                sent = len(text)
+            if ended:
+                return
+
+    async def _complete(self, tokens: list[int], options: dict[str, Any]) -> dict[str, Any]:
+        while (result := await self._step(Urgency.REPLY, tokens, options)) is None:
+            pass
+        return result
+
+    async def _step(self, urgency: Urgency, tokens: list[int], options: dict[str, Any]) -> dict[str, Any] | None:
+        await self.sidecar.ready(self._timeout_s)  # Waiting for a restart must not hold the cores.
+        return await self._arbiter.run(urgency, partial(self._advance, urgency, tokens, options))
+
+    async def _advance(self, urgency: Urgency, tokens: list[int], options: dict[str, Any]) -> dict[str, Any] | None:
+        """Run the request if little of it is unread; otherwise read one step's worth and return None."""
+        known = self._known(tokens)
+        # llama.cpp multiplies four rows at a time. Someone is waiting for a reply, so its steps may be longer.
+        reach = max(4, 4 * round(self._read_per_step / 4)) * (3 if urgency is Urgency.REPLY else 1)
+        prompt = tokens[: known + reach]
+        whole = len(prompt) == len(tokens)
+        result: dict[str, Any] = await self._post(
+            "/completion",
+            {"prompt": prompt, "response_fields": _FIELDS, **(options if whole else {"n_predict": 0})},
+        )
+        self._cached, self._cached_in = prompt + result.get("tokens", [])[:-1], self.sidecar.restarts
+        timings = result["timings"]
+        self.reused_tokens = timings["cache_n"]
+        if timings["prompt_n"] >= 4:
+            self._read_per_step += 0.3 * (STEP_S * timings["prompt_per_second"] - self._read_per_step)
+        if timings["predicted_n"] >= 2:
+            per_token_s = max(timings["predicted_ms"], 0.1) / 1000 / (timings["predicted_n"] - 1)
+            self._written_per_step += 0.3 * (min(STEP_S / per_token_s, 16) - self._written_per_step)
+        return result if whole else None
+
+    def _known(self, tokens: list[int]) -> int:
+        if self._cached_in != self.sidecar.restarts:
+            return 0
+        return len(os.path.commonprefix([self._cached, tokens]))  # type: ignore[type-var]
+
+    async def _encode(self, messages: Sequence[Message]) -> tuple[list[int], list[int]]:
+        """The tokens up to the end of the last message's text, and those from there to the start of the reply.
+
+        Template and text are tokenised apart, so no text can pose as one of the template's control tokens.
+        """
+        roles = tuple(message.role for message in messages)
+        if roles not in self._frames:
+            blank = [{"role": role, "content": _SLOT} for role in roles]
+            request = {"messages": blank, "chat_template_kwargs": {"enable_thinking": False}}
+            frames = (await self._post("/apply-template", request))["prompt"].split(_SLOT)
+            self._frames[roles] = [await self._tokenize(frame, special=True) for frame in frames]
+        *openings, closing = self._frames[roles]
+        tokens: list[int] = []
+        for opening, message in zip(openings, messages, strict=True):
+            tokens += opening + await self._tokenize(message.content, special=False)
+        if len(tokens) + len(closing) + MIN_REPLY_TOKENS > CONTEXT_TOKENS:
+            raise ModelFailed("That is more than the language model can read at once. Send it in shorter parts.")
+        return tokens, closing
+
+    async def _tokenize(self, text: str, *, special: bool) -> list[int]:
+        key = (text, special)
+        if key not in self._tokenized:
+            self._tokenized[key] = (await self._post("/tokenize", {"content": text, "parse_special": special}))["tokens"]
+        self._tokenized.move_to_end(key)
+        if len(self._tokenized) > 512:
+            self._tokenized.popitem(last=False)
+        return self._tokenized[key]
+
+    async def _post(self, path: str, body: dict[str, Any]) -> Any:
+        return await self.sidecar.post(path, body, self._timeout_s)
+
+
+_FIELDS = ["tokens", "stop_type", "timings", "completion_probabilities"]

@@ -1,0 +1,31 @@
+"""What the conversation needs from any language model."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from indwell.models.catalogue import Style
+
+Role = Literal["system", "user", "assistant"]
+END_OF_MESSAGE = "\n"
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    content: str
+
+
+class LanguageModel(Protocol):
+    """Every method raises `ModelFailed` when the model breaks off or misses its deadline."""
+
+    style: Style
+
+    async def prefill(self, messages: Sequence[Message]) -> None:
+        """Read ahead. The last message is the user's, and may still grow."""
+
+    async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
+        """How the last message may go on, with probabilities; None if the model cannot say."""
+
+    def reply(self, messages: Sequence[Message], max_tokens: int) -> AsyncGenerator[str]:
+        """The reply's text, as it is written."""

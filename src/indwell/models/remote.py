@@ -1,0 +1,109 @@
+"""Any OpenAI-compatible server as the language model."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+
+import httpx
+
+from indwell.errors import ModelFailed
+from indwell.models.catalogue import Style
+from indwell.models.language_model import Message
+from indwell.models.sidecar import State
+from indwell.settings import LanguageModelSettings
+
+CHECK_TIMEOUT_S = 3
+
+
+class RemoteModel:
+    def __init__(self, settings: LanguageModelSettings) -> None:
+        url = httpx.URL(str(settings.url))
+        url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") or "/v1")
+        self.style = Style()
+        self.name = settings.model
+        self.address = url.netloc.decode()
+        self.state: State = "starting"
+        self._timeout_s = settings.timeout_s
+        self._http = httpx.AsyncClient(
+            base_url=url,
+            headers={"Authorization": f"Bearer {settings.api_key.get_secret_value()}"} if settings.api_key else {},
+            # llama.cpp closes a connection after a streamed reply without saying so.
+            limits=httpx.Limits(max_keepalive_connections=0),
+            timeout=None,
+            # A proxy meant for the internet must not see a conversation with a server nearby.
+            trust_env=url.scheme == "https",
+        )
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def check(self) -> None:
+        """Raise unless the server answers. Takes its first model if none was named."""
+        async with self._explained(), asyncio.timeout(CHECK_TIMEOUT_S):
+            response = await self._http.get("/models")
+            if not (self.name and response.status_code == httpx.codes.NOT_FOUND):
+                response.raise_for_status()
+            self.name = self.name or response.json()["data"][0]["id"]
+            self.state = "ready"
+
+    async def prefill(self, messages: Sequence[Message]) -> None:
+        """The protocol has no way to read ahead without paying for a reply."""
+
+    async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
+        return None
+
+    async def reply(self, messages: Sequence[Message], max_tokens: int) -> AsyncGenerator[str]:
+        if not self.name:
+            await self.check()
+        body = {"model": self.name, "messages": list(map(asdict, messages)), "max_tokens": max_tokens, "stream": True}
+        request = self._http.build_request("POST", "/chat/completions", json=body)
+        clock = asyncio.get_running_loop().time
+        async with self._explained():
+            # Only text moves the deadline: keep-alive lines and endless reasoning do not.
+            deadline = clock() + self._timeout_s
+            async with asyncio.timeout_at(deadline):
+                response = await self._http.send(request, stream=True)
+            try:
+                lines, finished = response.raise_for_status().aiter_lines(), False
+                self.state = "ready"
+                while not finished:
+                    async with asyncio.timeout_at(deadline):
+                        line = await anext(lines, None)
+                    if line is None:
+                        raise httpx.ReadError("the reply broke off")
+                    text, finished = _read_event(line)
+                    if text:
+                        yield text
+                        deadline = clock() + self._timeout_s
+            finally:
+                await response.aclose()
+
+    @asynccontextmanager
+    async def _explained(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except (httpx.HTTPError, TimeoutError, ValueError, LookupError, TypeError, AttributeError) as error:
+            self.state = "unreachable"
+            match error:
+                case httpx.HTTPStatusError():
+                    cause = f"answered HTTP {error.response.status_code}. Check the URL, the model and the API key"
+                case TimeoutError():
+                    cause = "did not answer in time. Check it, or raise llm.timeout_s"
+                case httpx.HTTPError():
+                    cause = "cannot be reached or broke off. Start it, or check the URL"
+                case _:
+                    cause = "gave no usable answer. Check that the URL is its OpenAI-compatible one and a model is loaded"
+            raise ModelFailed(f"The language model at {self.address} {cause}.") from error
+
+
+def _read_event(line: str) -> tuple[str, bool]:
+    """The text in one line of the stream, and whether the reply ends there."""
+    if not line.startswith("data:"):
+        return "", False
+    data = line.removeprefix("data:").strip()
+    if data == "[DONE]":
+        return "", True
+    choice = next(iter(json.loads(data)["choices"]), {})
+    return str(choice.get("delta", {}).get("content") or ""), bool(choice.get("finish_reason"))

@@ -1,0 +1,169 @@
+"""A model server in a child process, kept alive."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import secrets
+import sys
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import httpx
+
+from indwell.errors import ModelFailed
+from indwell.tasks import Tasks
+
+State = Literal["starting", "ready", "restarting", "unreachable"]
+
+START_TIMEOUT_S = 120
+HEALTH_INTERVAL_S = 3.0
+HEALTH_MISSES = 3
+BACK_OFF_S = (0, 0.5, 1, 2, 5, 15, 30)
+STABLE_AFTER_S = 30
+MAX_LOG_BYTES = 1_000_000
+
+log = logging.getLogger(__name__)
+
+
+class Sidecar:
+    """Runs `python -m module`, which uses `indwell.models.child` and answers `GET /health`."""
+
+    def __init__(
+        self, name: str, module: str, orders: Mapping[str, Any], logs: Path, environment: Mapping[str, str] = {}
+    ) -> None:
+        self.name = name
+        self.state: State = "starting"
+        self.device = "unknown"
+        self.restarts = 0
+        self.on_restart: Callable[[], None] = lambda: None
+        self._module = module
+        self._orders = {**orders, "key": secrets.token_urlsafe(32)}
+        self._environment = {**os.environ, **environment}
+        self._log = logs / f"{name.replace(' ', '-')}.log"
+        self._process: asyncio.subprocess.Process | None = None
+        self._ready = asyncio.Event()
+        self._tasks = Tasks()
+        self._http = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {self._orders['key']}"},
+            # Idle connections are dropped before llama.cpp drops them, which would fail a request in flight.
+            limits=httpx.Limits(keepalive_expiry=2),
+            timeout=None,
+            trust_env=False,
+            verify=False,  # Plain HTTP on loopback: loading certificates would only cost time.
+        )
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    async def start(self) -> None:
+        """Raise if the first launch fails; later failures are restarted."""
+        self._tasks.start(self._supervise(await self._launch()))
+
+    async def close(self) -> None:
+        await self._tasks.close()
+        await self._kill()
+        await self._http.aclose()
+
+    async def ready(self, timeout_s: float) -> None:
+        try:
+            async with asyncio.timeout(timeout_s):
+                await self._ready.wait()
+        except TimeoutError as error:
+            raise ModelFailed(f"The {self.name} is not running. See {self._log}.") from error
+
+    async def post(self, path: str, body: Mapping[str, Any], timeout_s: float) -> Any:
+        """One call with a deadline. A child that misses it is taken for hung, and restarted."""
+        await self.ready(timeout_s)
+        process = self._process
+        try:
+            async with asyncio.timeout(timeout_s):
+                response = await self._http.post(path, json=body)
+        except (TimeoutError, httpx.TransportError) as error:
+            if process is self._process:
+                self._abandon()
+            cause = f"took more than {timeout_s:g} s" if isinstance(error, TimeoutError) else "stopped"
+            raise ModelFailed(f"The {self.name} {cause} and is being restarted. See {self._log}.") from error
+        if response.is_error:
+            raise ModelFailed(f"The {self.name} refused a request (HTTP {response.status_code}). See {self._log}.")
+        return response.json()
+
+    async def _launch(self) -> asyncio.subprocess.Process:
+        if self._log.exists() and self._log.stat().st_size > MAX_LOG_BYTES:
+            self._log.replace(self._log.with_suffix(".old.log"))
+        with self._log.open("ab") as errors:
+            process = self._process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", self._module),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=errors,
+                env=self._environment,
+                start_new_session=True,  # Ctrl-C is the parent's to handle.
+            )
+        assert process.stdin and process.stdout
+        process.stdin.write(json.dumps(self._orders).encode() + b"\n")
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(START_TIMEOUT_S):
+                async for line in process.stdout:
+                    if line.startswith(b"READY "):
+                        report = json.loads(line.removeprefix(b"READY "))
+                        self._http.base_url = httpx.URL(f"http://127.0.0.1:{report['port']}")
+                        self.device, self.state = report["device"], "ready"
+                        self._ready.set()
+                        return process
+                await process.wait()
+        await self._kill()
+        self._record(f"did not start (exit code {process.returncode})")
+        raise ModelFailed(f"The {self.name} did not start. See {self._log}, or run `indwell doctor`.")
+
+    async def _supervise(self, process: asyncio.subprocess.Process) -> None:
+        clock, failures = asyncio.get_running_loop().time, 0
+        while True:
+            started = clock()
+            cause = await self._watch(process)
+            await self._kill()
+            self._record(f"{cause} (exit code {process.returncode}); restarting")
+            if clock() - started > STABLE_AFTER_S:
+                failures = 0
+            while not self._ready.is_set():
+                await asyncio.sleep(BACK_OFF_S[min(failures, len(BACK_OFF_S) - 1)])
+                failures += 1
+                with contextlib.suppress(ModelFailed, OSError):
+                    process = await self._launch()
+            self.restarts += 1
+            self.on_restart()
+
+    async def _watch(self, process: asyncio.subprocess.Process) -> str:
+        misses = 0
+        while misses < HEALTH_MISSES:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), HEALTH_INTERVAL_S)
+                return "ended"
+            try:
+                (await self._http.get("/health", timeout=HEALTH_INTERVAL_S)).raise_for_status()
+                misses = 0
+            except httpx.HTTPError:
+                misses += 1
+        return "stopped answering health checks"
+
+    def _abandon(self) -> None:
+        self._ready.clear()
+        self.state = "restarting"
+        if self._process and self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                self._process.kill()
+
+    async def _kill(self) -> None:
+        self._abandon()
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            await self._process.wait()
+
+    def _record(self, event: str) -> None:
+        log.warning("The %s %s", self.name, event)
+        with contextlib.suppress(OSError), self._log.open("a", encoding="utf-8") as file:
+            print(datetime.now().astimezone().isoformat(timespec="seconds"), self.name, event, file=file)
