@@ -1,0 +1,28 @@
+import { byId } from "./dom.js";
+
+/**
+ * Wires up the text box. A message sent while offline stays in the box and goes on reconnecting.
+ * @param {import("./connection.js").Connection} connection
+ * @param {(text: string) => void} say
+ */
+export function bindComposer(connection, say) {
+  const form = byId("composer");
+  const box = byId("message");
+  let waiting = false;
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const text = box.value.trim();
+    waiting = Boolean(text) && !connection.isOpen;
+    if (!text || waiting) return;
+    say(text);
+    box.value = "";
+  });
+  box.addEventListener("input", () => (waiting = false));
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
+  connection.addEventListener("open", () => waiting && form.requestSubmit());
+}

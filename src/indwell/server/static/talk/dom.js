@@ -1,0 +1,20 @@
+/** The page's element with this id. */
+export const byId = (id) => document.getElementById(id);
+
+/**
+ * Builds an element. Strings among the children become text, never markup.
+ * @param {string} tag
+ * @param {Record<string, string>} attributes
+ * @param {...(Node | string)} children
+ */
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+/** Sets text only if it differs, so that a live region does not repeat itself. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}

@@ -1,0 +1,96 @@
+// Assembles the talk page.
+
+import { SAMPLE_RATE } from "../audio/pcm.js";
+import { Player, SilentPlayer } from "../audio/player.js";
+import { Face } from "../face/face.js";
+import { dismissAlert, showAlert } from "./alerts.js";
+import { getJson, request } from "./api.js";
+import { Chat } from "./chat.js";
+import { bindComposer } from "./composer.js";
+import { Connection } from "./connection.js";
+import { byId } from "./dom.js";
+import { StatusStrip } from "./status.js";
+import { Turns } from "./turns.js";
+import { VoiceInput } from "./voice-input.js";
+
+/** These come from ordinary races, such as stopping a reply just as it ends. */
+const HARMLESS_ERRORS = new Set(["response_cancel_not_active", "input_audio_buffer_commit_empty"]);
+
+const context = new AudioContext({ sampleRate: SAMPLE_RATE, latencyHint: "interactive" });
+const player = await Player.create(context).catch((error) => {
+  showAlert(`This browser cannot play replies, so they will only be written: ${error.message}`);
+  return new SilentPlayer();
+});
+const connection = new Connection(loadFromServer);
+const turns = new Turns((type, fields) => connection.send(type, fields), player);
+const voiceInput = new VoiceInput(context, connection, turns);
+const chat = new Chat();
+const status = new StatusStrip();
+const face = new Face(byId("face"), () => {
+  const cue = turns.observe(performance.now());
+  status.showState(cue.state);
+  return cue;
+});
+
+async function loadFromServer() {
+  const [character, { messages }] = await Promise.all([
+    getJson("/api/character"),
+    getJson("/api/conversation"),
+  ]);
+  document.title = `${character.name} · Indwell`;
+  byId("name").textContent = character.name;
+  byId("message").placeholder = `Write to ${character.name}`;
+  byId("face").setAttribute("aria-label", character.name);
+  byId("face").dataset.initial = [...character.name][0] ?? "";
+  chat.name = character.name;
+  chat.load(messages);
+  showFace(character.avatar);
+}
+
+/** A broken drawing costs the face, not the conversation. */
+async function showFace(avatar) {
+  try {
+    face.wear(avatar, avatar.url ? await (await request(avatar.url)).text() : null);
+  } catch (error) {
+    showAlert(`The character's face cannot be shown: ${error.message}`);
+  }
+}
+
+async function startNewConversation() {
+  turns.interrupt();
+  try {
+    await request("/api/conversation", "DELETE");
+    chat.load([]);
+    byId("announcer").textContent = "Started a new conversation.";
+  } catch (error) {
+    showAlert(error.message);
+  }
+}
+
+connection.addEventListener("open", () => status.showConnection(true));
+connection.addEventListener("open", () => voiceInput.startIfAllowed(), { once: true });
+connection.addEventListener("close", () => {
+  turns.reset();
+  status.showConnection(false);
+});
+connection.addEventListener("message", ({ data: event }) => {
+  turns.handle(event);
+  chat.handle(event);
+  if (event.type === "error" && !HARMLESS_ERRORS.has(event.error.code)) {
+    showAlert(event.error.message, { urgent: event.error.code === "microphone_silent" });
+  }
+});
+
+bindComposer(connection, (text) => {
+  // Browsers let sound start only from a gesture such as this one.
+  context.resume();
+  turns.say(text);
+});
+byId("stop").addEventListener("click", () => turns.interrupt());
+byId("new-conversation").addEventListener("click", startNewConversation);
+byId("alert-dismiss").addEventListener("click", dismissAlert);
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !event.isComposing) turns.interrupt();
+});
+
+connection.open();
