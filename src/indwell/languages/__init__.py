@@ -17,6 +17,7 @@ class Phrases(Section):
 
     failed: str
     not_understood: str
+    shown_only: str
 
 
 class Rules(Section):
@@ -24,6 +25,7 @@ class Rules(Section):
 
     speech: str
     emotion_tags: str
+    speak_first: str
 
 
 class Language(Section):
@@ -37,6 +39,11 @@ class Language(Section):
     stage_words: frozenset[str]
     backchannels: frozenset[str]
     """Words that only show that someone is listening."""
+    interjections: frozenset[str]
+    """Words that interrupt a reply however faintly they were heard."""
+    request_words: frozenset[str]
+    """Words that open a sentence which asks for something."""
+    conjunctions: frozenset[str]
     dangling_words: frozenset[str]
     """Words that no finished sentence ends with."""
     phantoms: frozenset[str]

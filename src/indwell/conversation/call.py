@@ -1,0 +1,173 @@
+"""One client's live connection to the conversation."""
+
+import asyncio
+from collections import deque
+
+import soxr
+
+from indwell.audio import HEARING_RATE, SPEAKING_RATE
+from indwell.conversation import events
+from indwell.conversation.history import Entry
+from indwell.conversation.judge import interrupts
+from indwell.conversation.listener import Listener
+from indwell.conversation.playback import Playback
+from indwell.conversation.reply import Reply
+from indwell.conversation.service import Conversation
+from indwell.errors import BadInput, ModelFailed
+from indwell.hearing.transcript import Transcript
+from indwell.tasks import Tasks
+
+TRUNCATABLE_REPLIES = 8
+
+
+class Call:
+    def __init__(self, conversation: Conversation, emit: events.Emit, *, client_can_pause: bool) -> None:
+        self.scene = ""
+        self.aloud = True
+        self.output_rate = SPEAKING_RATE
+        self.answers_itself = True
+        """Whether a turn that it finds is answered without the client asking."""
+        self.allows_interruption = True
+        self._conversation = conversation
+        self._tell_client = emit
+        self._client_can_pause = client_can_pause
+        self._tasks = Tasks()
+        self._draft: tuple[Playback, str] | None = None
+        """A reply that nobody has heard of yet, with the scene it was written for."""
+        self._delivered: deque[Playback] = deque(maxlen=TRUNCATABLE_REPLIES)
+        self._paused = False
+        self._unheard: Reply | None = None
+        """What to say in place of an answer, when the last turn could not be understood."""
+        self._marks: dict[str, float] | None = None
+        self.listener = Listener(conversation, self, SPEAKING_RATE, emit, self._tasks)
+
+    async def close(self) -> None:
+        self.listener.close()
+        self.discard()
+        if self._playing:
+            self._playing.stop("client_cancelled")
+        await self._tasks.close()
+
+    def respond(self, scene: str | None = None, *, aloud: bool | None = None, max_tokens: int | None = None) -> None:
+        """Answer the history as it stands."""
+        if self._playing:
+            message = "A response is in progress. Wait for response.done, or cancel it."
+            raise BadInput(message, code="conversation_already_has_active_response")
+        scene = self.scene if scene is None else scene
+        rate = self.output_rate if (self.aloud if aloud is None else aloud) else None
+        playback = None if max_tokens else self._take_draft(scene, rate)
+        self.discard()
+        if not playback:
+            reply = self._unheard or self._conversation.draft(scene, max_tokens=max_tokens)
+            playback = Playback(self._conversation, reply, rate, self._emit, self._tasks)
+        marks = self._marks or {"asked": asyncio.get_running_loop().time()}
+        self._unheard = self._marks = None
+        self._conversation.accept(playback.reply, scene)
+        self._delivered.append(playback)
+        self.listener.microphone.echo.flush()
+        playback.release(marks, paced=self.listener.open)
+
+    def cancel(self) -> None:
+        if not self._playing:
+            raise BadInput("There is no response to cancel.", code="response_cancel_not_active")
+        self._stop("client_cancelled")
+
+    def truncate(self, item_id: str, played_s: float) -> None:
+        playback = next((playback for playback in self._delivered if playback.reply.entry.id == item_id), None)
+        if not playback or not playback.rate:
+            raise BadInput("That is not the id of a recent spoken reply.", code="conversation_item_not_found")
+        if playback is self._playing:
+            self._stop("client_cancelled")
+        playback.truncate(played_s)
+        self._conversation.read_ahead(self.scene)
+
+    def add(self, entry: Entry) -> None:
+        self._conversation.history.add(entry)
+        self._unheard = self._marks = None
+
+    @property
+    def interruptible(self) -> bool:
+        return self._playing is not None and self.allows_interruption
+
+    def is_interrupted_by(self, heard: Transcript) -> bool:
+        if not (playing := self._playing):
+            return True
+        asked = playing.ending and playing.reply.script.said.endswith("?")
+        return interrupts(heard, self._conversation.language_of(heard), playing.recent_words, answer_expected=asked)
+
+    def pause(self, paused: bool) -> None:
+        if paused == self._paused:
+            return
+        self._paused = paused
+        self.listener.microphone.echo.paused = paused and self._client_can_pause
+        self._tell_client(events.ReplyPaused(paused))
+        if self._playing and paused:
+            self._playing.pause(client_holds=self._client_can_pause)
+        elif self._playing:
+            self._playing.resume()
+
+    def yield_turn(self) -> None:
+        if self.interruptible and self.listener.turns.automatic:
+            self._stop("turn_detected")
+
+    async def prepare(self, text: str) -> None:
+        self.discard()
+        reply = self._conversation.draft(self.scene, text)
+        playback = Playback(self._conversation, reply, self.output_rate if self.aloud else None, self._emit, self._tasks)
+        self._draft = (playback, self.scene)
+        await playback.ready.wait()
+
+    def discard(self) -> None:
+        if self._draft:
+            self._draft[0].stop("turn_detected")
+            self._draft = None
+
+    def answer(self, heard: events.Heard, failure: ModelFailed | None, marks: dict[str, float]) -> None:
+        self._tell_client(heard)
+        if heard.entry.text:
+            self.add(heard.entry)
+        else:
+            phrases = self._conversation.language.phrases
+            self._unheard = self._conversation.phrase(phrases.failed if failure else phrases.not_understood)
+        if failure:
+            self._tell_client(events.Fault(failure))
+        self._marks = marks
+        if self.answers_itself and self.listener.turns.automatic:
+            self.yield_turn()
+            if playing := self._playing:
+                self._tasks.start(self._respond_after(playing))
+            else:
+                self.respond()
+
+    @property
+    def _playing(self) -> Playback | None:
+        return self._delivered[-1] if self._delivered and not self._delivered[-1].ended.is_set() else None
+
+    async def _respond_after(self, playing: Playback) -> None:
+        await playing.ended.wait()
+        if not self._playing:
+            self.respond()
+
+    def _take_draft(self, scene: str, rate: int | None) -> Playback | None:
+        """The draft, if it answers exactly what is now to be answered."""
+        if not self._draft or not (entries := self._conversation.history.in_prompt):
+            return None
+        playback, drafted_for = self._draft
+        drafted = (list(playback.reply.follows[-1:]), playback.reply.heard, drafted_for, playback.rate)
+        if self._unheard or drafted != (entries[-2:-1], entries[-1].text, scene, rate):
+            return None
+        self._draft = None
+        return playback
+
+    def _stop(self, outcome: events.Outcome) -> None:
+        if self._playing:
+            self._playing.stop(outcome)
+        self.pause(False)
+        if self._client_can_pause or outcome == "turn_detected":
+            self.listener.microphone.echo.flush()
+        self._conversation.read_ahead(self.scene)
+
+    def _emit(self, event: events.Event) -> None:
+        if isinstance(event, events.ReplyAudio) and self.listener.open:
+            self.listener.microphone.echo.play(soxr.resample(event.samples, self.output_rate, HEARING_RATE, "QQ"))
+        self._tell_client(event)

@@ -1,0 +1,55 @@
+"""What has been said, and how much of it the model still sees."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from indwell.models.language_model import Role
+
+MAX_ENTRIES = 400
+MESSAGE_OVERHEAD_BYTES = 24
+"""What a chat template adds to a message, as the text that would cost as many tokens."""
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}_{secrets.token_hex(10)}"
+
+
+@dataclass(eq=False)
+class Entry:
+    role: Role
+    text: str
+    id: str = field(default_factory=lambda: new_id("item"))
+    interrupted: bool = False
+    """A flag and not a mark in the text, which a model would learn to imitate."""
+
+
+def newest(entries: Sequence[Entry], budget_bytes: int) -> list[Entry]:
+    """The latest whole exchanges that fit; at least the last one."""
+    size, start = 0, None
+    for index in reversed(range(len(entries))):
+        size += len(entries[index].text.encode()) + MESSAGE_OVERHEAD_BYTES
+        if size > budget_bytes and start is not None:
+            break
+        if entries[index].role == "user" or index == 0:
+            start = index
+    return list(entries[start or 0 :])
+
+
+class History:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.in_prompt: list[Entry] = []
+
+    def add(self, entry: Entry) -> Entry:
+        self.entries = [*self.entries[1 - MAX_ENTRIES :], entry]
+        self.in_prompt = [*self.in_prompt[1 - MAX_ENTRIES :], entry]
+        return entry
+
+    def trim(self, budget_bytes: int) -> None:
+        """Over budget, drop to half of it: every trim costs the model a re-reading, so trims should be rare."""
+        if len(newest(self.in_prompt, budget_bytes)) < len(self.in_prompt):
+            self.in_prompt = newest(self.in_prompt, budget_bytes // 2)
+
+    def clear(self) -> None:
+        self.entries, self.in_prompt = [], []

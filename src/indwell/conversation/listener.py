@@ -1,0 +1,233 @@
+"""The listening half of a call: runs the turn taker's effects against the microphone and Whisper."""
+
+import asyncio
+from typing import Protocol
+
+import numpy as np
+
+from indwell.audio import MAX_UTTERANCE_S, Samples
+from indwell.conversation import events
+from indwell.conversation.history import Entry, new_id
+from indwell.conversation.service import Conversation
+from indwell.conversation.turn_taking import Effect, TurnTaker
+from indwell.errors import BadInput, ModelFailed, Unavailable
+from indwell.hearing.microphone import Microphone
+from indwell.hearing.transcript import Transcript
+from indwell.hearing.utterance import Utterance
+from indwell.models.arbiter import Urgency
+from indwell.tasks import Tasks
+
+FRAME_S = 0.02
+STARVED_AFTER_S = 0.6
+"""A client that stops sending in mid-turn is taken to have fallen silent."""
+DRAFT_LEAD_S = 0.7
+"""A reply is not started sooner than this before its turn could end."""
+
+
+class Responder(Protocol):
+    """The speaking half of a call, as the listener sees it."""
+
+    scene: str
+
+    @property
+    def interruptible(self) -> bool: ...
+    def is_interrupted_by(self, heard: Transcript) -> bool: ...
+    def pause(self, paused: bool) -> None: ...
+    def yield_turn(self) -> None: ...
+    async def prepare(self, text: str) -> None: ...
+    def discard(self) -> None: ...
+    def answer(self, heard: events.Heard, failure: ModelFailed | None, marks: dict[str, float]) -> None: ...
+
+
+class Listener:
+    def __init__(self, conversation: Conversation, responder: Responder, rate: int, emit: events.Emit, tasks: Tasks) -> None:
+        self.turns = TurnTaker()
+        self.microphone = Microphone(rate, conversation.ears.speech_model())
+        self._conversation = conversation
+        self._responder = responder
+        self._emit = emit
+        self._tasks = tasks
+        self._loop = asyncio.get_running_loop()
+        self._utterance = Utterance(conversation.ears)
+        self._item_id = new_id("item")
+        self._position_s = 0.0
+        self._buffered_s = 0.0
+        self._last_audio_at = float("-inf")
+        self._passes: list[asyncio.Task[None]] = []
+        self._transcribing = 0
+        self._ending: asyncio.Task[None] | None = None
+        """The pass that may be the last, and the judging and drafting after it."""
+        self._heard: asyncio.Future[Transcript] | None = None
+        self._failure: ModelFailed | None = None
+        self._marks: dict[str, float] = {}
+        self._starving: asyncio.TimerHandle | None = None
+
+    @property
+    def open(self) -> bool:
+        """Whether the user could speak over a reply."""
+        return self.turns.automatic and self._loop.time() - self._last_audio_at < 2
+
+    def set_rate(self, rate: int) -> None:
+        if rate != self.microphone.rate:
+            self.microphone = Microphone(rate, self._conversation.ears.speech_model())
+
+    async def hear(self, samples: Samples) -> None:
+        rate = self.microphone.rate
+        if not self.turns.automatic and self._buffered_s + len(samples) / rate > MAX_UTTERANCE_S:
+            message = f"The buffer holds at most {MAX_UTTERANCE_S // 60} minutes of audio. Commit or clear it."
+            raise BadInput(message, code="input_audio_buffer_full")
+        if self.microphone.found_dead(samples):
+            message = "The microphone sends only zeros. Check that it is unmuted and that the right one is chosen."
+            self._emit(events.Fault(Unavailable(message, code="microphone_silent")))
+        self._stop_starving()
+        frame = round(FRAME_S * rate)
+        for index, start in enumerate(range(0, len(samples), frame), 1):
+            self._step(samples[start : start + frame])
+            if index % 10 == 0:
+                await asyncio.sleep(0)  # A recording sent in one piece must not hold up everyone else.
+        self._buffered_s += len(samples) / rate
+        self._last_audio_at = self._loop.time()
+        self._starve_after(max(STARVED_AFTER_S, min(1.5 * len(samples) / rate, 2)))
+
+    async def commit(self) -> None:
+        """The client says that the turn is over."""
+        if not self._buffered_s:
+            raise BadInput("There is no audio to commit. Append some first.", code="input_audio_buffer_commit_empty")
+        self._stop_starving()
+        self.turns.reset()
+        if not self._heard:
+            self._transcribe_end(0)
+        assert self._heard
+        self._marks.pop("silence", None)
+        self._marks["spoken"] = self._loop.time()
+        await self._heard
+        self._responder.yield_turn()
+        self._finish()
+
+    def clear(self) -> None:
+        self.turns.reset()
+        self._responder.pause(False)
+        self._responder.discard()
+        self._forget()
+        self._utterance = Utterance(self._conversation.ears)
+
+    def close(self) -> None:
+        self._stop_starving()
+
+    def _step(self, samples: Samples) -> None:
+        audio, activities = self.microphone.hear(samples)
+        self._position_s += len(samples) / self.microphone.rate
+        self._utterance.add(audio, activities)
+        for activity in activities:
+            self.turns.replying = self._responder.interruptible
+            self.turns.whisper_busy = self._transcribing > 0
+            self._apply(self.turns.hop(activity))
+        if self.turns.automatic and not self.turns.open and self._utterance.trailed_off:
+            self._utterance = self._utterance.successor()  # A sound too brief to begin a turn.
+
+    def _apply(self, effects: list[Effect]) -> None:
+        for effect in effects:
+            match effect:
+                case Effect.BEGIN if self.turns.automatic:
+                    self._responder.yield_turn()
+                    self._emit(events.SpeechStarted(self._item_id, max(0, self._position_s - self.turns.age_s - 0.2)))
+                case Effect.PAUSE:
+                    self._responder.pause(True)
+                case Effect.RESUME:
+                    self._forget()
+                    self._responder.pause(False)
+                case Effect.TRANSCRIBE_PARTIAL:
+                    self._start_pass(None)
+                case Effect.TRANSCRIBE:
+                    self._transcribe_end(self.turns.quiet_s)
+                case Effect.REOPEN:
+                    self._reopen()
+                case Effect.COMMIT:
+                    self._emit(events.SpeechStopped(self._item_id, self._position_s))
+                    self._finish()
+                case Effect.ABANDON:
+                    self._emit(events.SpeechStopped(self._item_id, self._position_s))
+                    self._emit(events.HeardNothing())
+                    self._forget()
+
+    def _transcribe_end(self, quiet_s: float) -> None:
+        now = self._loop.time()
+        self._marks = {"spoken": now - quiet_s, "silence": now}
+        self._heard = self._loop.create_future()
+        self._start_pass(self._heard)
+
+    def _start_pass(self, final: asyncio.Future[Transcript] | None) -> None:
+        # An older pass still brings words to read ahead, but more than one is a queue that delays the newest.
+        for task in self._passes[:-1]:
+            task.cancel()
+        self._passes = [*self._passes[-1:], self._tasks.start(self._pass(final))]
+
+    async def _pass(self, final: asyncio.Future[Transcript] | None) -> None:
+        self._transcribing += 1
+        try:
+            heard, self._failure = await self._utterance.transcribe(Urgency.TURN_END if final else Urgency.AHEAD), None
+        except ModelFailed as error:
+            heard, self._failure = Transcript(), error
+        finally:
+            self._transcribing -= 1
+        is_final = final is not None and final is self._heard
+        if final and is_final:
+            self._marks["hearing"] = self._loop.time()
+            final.set_result(heard)
+        has_words = bool(heard.text or self._failure)
+        self.turns.replying = self._responder.interruptible
+        self._apply(self.turns.heard(has_words=has_words, interrupts=self._responder.is_interrupted_by(heard), final=is_final))
+        if not self.turns.confirmed or not has_words:
+            return
+        if heard.text:
+            self._emit(events.HeardSoFar(self._item_id, heard.text))
+        if is_final:
+            self._ending = self._tasks.start(self._conclude(heard))
+        elif heard.text and not self._ending:
+            self._conversation.read_ahead(self._responder.scene, heard.text)
+
+    async def _conclude(self, heard: Transcript) -> None:
+        judged = heard.text and self.turns.automatic
+        wait_s = await self._conversation.judge(self._responder.scene, heard) if judged else 0
+        self._marks["judging"] = self._loop.time()
+        self._apply(self.turns.judged(wait_s))
+        if heard.text and self.turns.open:
+            if (idle_s := wait_s - self.turns.quiet_s - DRAFT_LEAD_S) > 0:
+                await asyncio.sleep(idle_s)
+            await self._responder.prepare(heard.text)
+        self._apply(self.turns.reply_ready())
+
+    def _reopen(self) -> None:
+        if self._ending:
+            self._ending.cancel()
+            self._responder.discard()
+            if self._heard and self._heard.done():
+                self._conversation.read_ahead(self._responder.scene, self._heard.result().text)
+        self._ending = self._heard = None
+
+    def _finish(self) -> None:
+        assert self._heard
+        heard, failure, marks = self._heard.result(), self._failure, self._marks
+        turn = events.Heard(Entry("user", heard.text, self._item_id), heard.language, self._utterance.seconds)
+        self._forget()
+        self._responder.answer(turn, failure, marks)
+
+    def _forget(self) -> None:
+        for task in filter(None, [*self._passes, self._ending]):
+            task.cancel()
+        self._passes, self._ending, self._heard, self._failure = [], None, None, None
+        self._utterance = self._utterance.successor()
+        self._item_id, self._buffered_s = new_id("item"), 0
+
+    def _starve_after(self, seconds: float) -> None:
+        def pad() -> None:
+            for _ in range(round(seconds / FRAME_S)):
+                self._step(np.zeros(round(FRAME_S * self.microphone.rate), np.float32))
+            self._starve_after(FRAME_S)
+
+        if self.turns.open and self.turns.automatic:
+            self._starving = self._loop.call_later(seconds, pad)
+
+    def _stop_starving(self) -> None:
+        if self._starving:
+            self._starving.cancel()

@@ -1,0 +1,53 @@
+"""Persona, scene, engine rules, then history. Nothing early in it changes, so the model's cache survives."""
+
+from collections.abc import Sequence
+
+from indwell.conversation.history import Entry, newest
+from indwell.errors import BadInput
+from indwell.languages import Language
+from indwell.models.catalogue import Style
+from indwell.models.language_model import Message
+from indwell.packs import Character
+
+MAX_MESSAGE_CHARACTERS = 8000
+MAX_SCENE_CHARACTERS = 6000
+
+
+def checked_message(text: str) -> str:
+    if not text.strip():
+        raise BadInput("The message is empty. Say or write something.")
+    return _checked(text, MAX_MESSAGE_CHARACTERS, "The message is")
+
+
+def checked_scene(text: str) -> str:
+    return _checked(text, MAX_SCENE_CHARACTERS, "The instructions are")
+
+
+def _checked(text: str, limit: int, subject: str) -> str:
+    if len(text) > limit:
+        raise BadInput(f"{subject} longer than {limit} characters. Shorten the text.", code="text_too_long")
+    return text.strip().encode(errors="replace").decode()  # JSON can carry half a character.
+
+
+class Prompt:
+    def __init__(self, character: Character, language: Language, style: Style) -> None:
+        self._persona = character.persona
+        self._speak_first = language.rules.speak_first
+        self._rules = language.rules.speech
+        if style.emotion_tags and len(character.emotions) > 1:
+            tags = " ".join(f"[{name}]" for name in character.emotions)
+            self._rules += " " + language.rules.emotion_tags.format(tags=tags)
+        # The history is trimmed while idle; this limit only catches turns that leave no idle time.
+        self._limit_bytes = 2 * style.history_bytes
+
+    def messages(self, scene: str, entries: Sequence[Entry], heard: str | None = None) -> list[Message]:
+        """`heard` is a message of the user's that is not in the history, and may still be empty."""
+        messages = [Message("system", "\n\n".join(filter(None, [self._persona, scene, self._rules])))]
+        said = [entry for entry in entries if entry.text] + ([] if heard is None else [Entry("user", heard)])
+        for entry in newest(said, self._limit_bytes):
+            # Speech that resumed before any reply was heard is the same turn.
+            earlier = f"{messages.pop().content} " if messages[-1].role == entry.role else ""
+            messages.append(Message(entry.role, (earlier + entry.text).rstrip()))
+        if messages[-1].role != "user":
+            messages.append(Message("user", self._speak_first))
+        return messages

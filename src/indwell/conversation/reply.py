@@ -1,0 +1,93 @@
+"""One reply, from the model's first token to what stays in the history."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing
+
+from indwell.conversation.history import Entry
+from indwell.errors import IndwellError, ModelFailed
+from indwell.languages import Language
+from indwell.packs import Character
+from indwell.speaking.emotion import guess_emotion
+from indwell.speaking.script import Line, Script
+from indwell.speaking.splitter import Part, SentenceEnd, Splitter
+
+
+class Reply:
+    def __init__(self, character: Character, language: Language, heard: str = "", follows: Sequence[Entry] = ()) -> None:
+        self.script = Script()
+        self.entry = Entry("assistant", "")
+        """Not in the history until the reply is accepted."""
+        self.heard = heard
+        self.follows = follows
+        """The history that it was written for."""
+        self.failure: IndwellError | None = None
+        self.first_words_at: float | None = None
+        self.writer: asyncio.Task[None] | None = None
+        self._character = character
+        self._language = language
+        self._splitter = Splitter(language, character.emotions, character.name)
+
+    def say(self, phrase: str) -> "Reply":
+        """Make this a phrase of the engine's, which the history does not keep."""
+        self.script.add([*self._splitter.feed(phrase), *self._splitter.finish()])
+        self.script.finish()
+        return self
+
+    async def write(self, pieces: AsyncGenerator[str], max_words: int) -> None:
+        """Ends with the sentence that passes `max_words`. A failure is kept in `failure`."""
+        try:
+            async with aclosing(pieces):
+                await self._take(pieces, max_words)
+            if not self.script.shown:
+                raise ModelFailed("The language model gave an empty reply. Try again.")
+        except ModelFailed as error:
+            self.failure = error
+        finally:
+            self.script.finish()
+
+    def cancel(self) -> None:
+        if self.writer:
+            self.writer.cancel()
+        self.script.finish()
+
+    def keep(self, shown_end: int) -> None:
+        """Only this much of the shown text reached the user."""
+        self.cancel()
+        self.entry.text = self.script.shown[:shown_end] if self.writer else ""
+        self.entry.interrupted = True
+
+    async def shown(self) -> AsyncIterator[str]:
+        sent = 0
+        while sent < len(self.script.shown) or not self.script.finished:
+            if text := self.script.shown[sent:]:
+                sent += len(text)
+                yield text
+            else:
+                await self.script.changed()
+
+    def emotion(self, line: Line | None = None) -> str:
+        """The model's own tag, or else a guess from the words: for one line, or the whole reply."""
+        tag = line.emotion if line else next((line.emotion for line in self.script.lines if line.emotion), None)
+        guess = guess_emotion(self.heard, self.script.shown, self._character.emotions, self._language)
+        return tag or self.script.tag or guess
+
+    async def _take(self, pieces: AsyncGenerator[str], max_words: int) -> None:
+        clock, characters = asyncio.get_running_loop().time, 0
+        async for piece in pieces:
+            if self.first_words_at is None:
+                self.first_words_at = clock()
+            else:
+                characters += len(piece)
+                self.script.seconds_per_character = (clock() - self.first_words_at) / (characters + 4)
+            for part in self._splitter.feed(piece):
+                self._add(part)
+                if isinstance(part, SentenceEnd) and len(self.script.said.split()) >= max_words:
+                    return
+            await asyncio.sleep(0)  # The voice asks for the cores before the next tokens do.
+        for part in self._splitter.finish():
+            self._add(part)
+
+    def _add(self, part: Part) -> None:
+        self.script.add([part])
+        self.entry.text = self.script.shown

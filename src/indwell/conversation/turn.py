@@ -1,0 +1,62 @@
+"""A whole turn at once, for doors that do not stream audio."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from indwell.audio import SILENCE, SPEAKING_RATE, Sound
+from indwell.conversation.history import Entry
+from indwell.conversation.prompt import checked_message, checked_scene
+from indwell.conversation.reply import Reply
+from indwell.conversation.service import Conversation
+from indwell.errors import BadInput
+from indwell.hearing.utterance import transcribe_recording
+from indwell.speaking.speech import speak
+
+
+@dataclass(frozen=True)
+class Turn:
+    heard: str
+    language: str | None
+    said: str
+    shown: str
+    emotion: str
+    sound: Sound | None
+    visemes: list[tuple[str, float]]
+
+
+def begin_turn(
+    conversation: Conversation,
+    text: str,
+    scene: str = "",
+    earlier: Sequence[Entry] | None = None,
+    max_tokens: int | None = None,
+) -> Reply:
+    text, scene = checked_message(text), checked_scene(scene)
+    reply = conversation.draft(scene, text, earlier, max_tokens)
+    conversation.history.add(Entry("user", text))
+    conversation.accept(reply, scene)
+    return reply
+
+
+async def take_turn(conversation: Conversation, text: str = "", recording: Sound | None = None, *, aloud: bool) -> Turn:
+    language = None
+    if recording:
+        heard = await transcribe_recording(conversation.ears, recording)
+        if not heard.text:
+            raise BadInput("There is no speech in the recording. Check the microphone's level.", code="no_speech")
+        text, language = f"{text} {heard.text}".strip(), heard.language
+    reply = begin_turn(conversation, text)
+    try:
+        speech = [piece async for piece in speak(reply.script, conversation.voice, SPEAKING_RATE)] if aloud else []
+        shown = "".join([piece async for piece in reply.shown()])
+    finally:
+        if not reply.script.finished:
+            reply.keep(0)
+    if reply.failure:
+        reply.keep(0)
+        raise reply.failure
+    sound = Sound(np.concatenate([SILENCE, *(piece.samples for piece in speech)]), SPEAKING_RATE) if aloud else None
+    visemes = [viseme for piece in speech for viseme in piece.visemes]
+    return Turn(reply.heard, language, reply.script.said, shown, reply.emotion(), sound, visemes)
