@@ -41,7 +41,7 @@ def from_pcm(pcm: bytes) -> Samples:
 
 
 def to_pcm(samples: Samples) -> bytes:
-    return (samples.clip(-1, 1) * 32767).astype("<i2").tobytes()
+    return np.asarray(samples.clip(-1, 1) * 32767, "<i2").tobytes()
 
 
 def decode(data: bytes) -> Sound:

@@ -56,19 +56,23 @@ class Home:
             raise Unavailable(f"{path} is damaged. Delete it to get a new token.") from error
 
     @contextmanager
-    def owned(self, url: str | None = None) -> Iterator[None]:
-        """Be the one process that runs this home. A server leaves its `url` for other commands to find."""
+    def owned(self) -> Iterator[None]:
+        """Be the one process that runs this home."""
         try:
             self._lock.acquire()
         except filelock.Timeout as error:
             message = f"Another Indwell is using {self.folder}. Stop it, or set INDWELL_HOME to another folder."
             raise Unavailable(message) from error
         try:
-            write_private(self._server, json.dumps({"version": 1, "url": url}))
+            self._server.unlink(missing_ok=True)
             yield
         finally:
             self._server.unlink(missing_ok=True)
             self._lock.release()
+
+    def announce(self, url: str) -> None:
+        """Let other commands find the owner's server."""
+        write_private(self._server, json.dumps({"version": 1, "url": url}))
 
     def server_url(self) -> str | None:
         """Where this home's server listens. A record left by a killed one is ignored: its port may be a stranger's."""

@@ -16,15 +16,17 @@ class LanguageModelSettings(Section):
     """An OpenAI-compatible server that replaces the embedded model."""
     model: str | None = None
     api_key: SecretStr | None = None
-    timeout_s: float = Field(30, gt=0)
+    timeout_s: float = Field(default=30, gt=0)
     """The longest wait for any one step of a reply."""
 
 
 class HearingSettings(Section):
     language: Name = "auto"
-    vocabulary: Annotated[Words, AfterValidator(lambda words: tuple(filter(None, words)))] = Field((), max_length=40)
+    vocabulary: Annotated[Words, AfterValidator(lambda words: tuple(filter(None, words)))] = Field(
+        default=(), max_length=40
+    )
     """Household names, spelled as they should be written."""
-    patience: float = Field(1.0, ge=0.5, le=10)
+    patience: float = Field(default=1.0, ge=0.5, le=10)
     """Multiplies every wait for the end of a turn."""
 
 

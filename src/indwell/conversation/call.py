@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Sequence
 
 import soxr
 
@@ -24,6 +25,7 @@ class Call:
     def __init__(self, conversation: Conversation, emit: events.Emit, *, client_can_pause: bool) -> None:
         self.scene = ""
         self.aloud = True
+        self.max_tokens: int | None = None
         self.output_rate = SPEAKING_RATE
         self.answers_itself = True
         """Whether a turn that it finds is answered without the client asking."""
@@ -48,21 +50,30 @@ class Call:
             self._playing.stop("client_cancelled")
         await self._tasks.close()
 
-    def respond(self, scene: str | None = None, *, aloud: bool | None = None, max_tokens: int | None = None) -> None:
-        """Answer the history as it stands."""
+    def respond(
+        self,
+        scene: str | None = None,
+        *,
+        aloud: bool | None = None,
+        max_tokens: int | None = None,
+        earlier: Sequence[Entry] | None = None,
+        kept: bool = True,
+    ) -> None:
+        """Answer the history as it stands, or `earlier` in its place. Only a `kept` reply joins the history."""
         if self._playing:
             message = "A response is in progress. Wait for response.done, or cancel it."
             raise BadInput(message, code="conversation_already_has_active_response")
         scene = self.scene if scene is None else scene
         rate = self.output_rate if (self.aloud if aloud is None else aloud) else None
-        playback = None if max_tokens else self._take_draft(scene, rate)
+        playback = None if max_tokens or earlier is not None else self._take_draft(scene, rate)
         self.discard()
         if not playback:
-            reply = self._unheard or self._conversation.draft(scene, max_tokens=max_tokens)
+            reply = self._unheard or self._conversation.draft(scene, None, earlier, max_tokens or self.max_tokens)
             playback = Playback(self._conversation, reply, rate, self._emit, self._tasks)
         marks = self._marks or {"asked": asyncio.get_running_loop().time()}
         self._unheard = self._marks = None
-        self._conversation.accept(playback.reply, scene)
+        if kept:
+            self._conversation.accept(playback.reply, scene)
         self._delivered.append(playback)
         self.listener.microphone.echo.flush()
         playback.release(marks, paced=self.listener.open)
@@ -112,8 +123,10 @@ class Call:
 
     async def prepare(self, text: str) -> None:
         self.discard()
-        reply = self._conversation.draft(self.scene, text)
-        playback = Playback(self._conversation, reply, self.output_rate if self.aloud else None, self._emit, self._tasks)
+        reply = self._conversation.draft(self.scene, text, max_tokens=self.max_tokens)
+        playback = Playback(
+            self._conversation, reply, self.output_rate if self.aloud else None, self._emit, self._tasks
+        )
         self._draft = (playback, self.scene)
         await playback.ready.wait()
 

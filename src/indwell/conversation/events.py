@@ -8,7 +8,7 @@ from indwell.audio import Samples
 from indwell.conversation.history import Entry
 from indwell.errors import IndwellError
 
-Outcome = Literal["completed", "turn_detected", "client_cancelled", "failed"]
+Outcome = Literal["completed", "out_of_tokens", "turn_detected", "client_cancelled", "failed"]
 
 
 @dataclass(frozen=True)

@@ -51,5 +51,9 @@ class History:
         if len(newest(self.in_prompt, budget_bytes)) < len(self.in_prompt):
             self.in_prompt = newest(self.in_prompt, budget_bytes // 2)
 
+    def remove(self, entry: Entry) -> None:
+        self.entries = [kept for kept in self.entries if kept is not entry]
+        self.in_prompt = [kept for kept in self.in_prompt if kept is not entry]
+
     def clear(self) -> None:
         self.entries, self.in_prompt = [], []

@@ -40,7 +40,9 @@ class Responder(Protocol):
 
 
 class Listener:
-    def __init__(self, conversation: Conversation, responder: Responder, rate: int, emit: events.Emit, tasks: Tasks) -> None:
+    def __init__(
+        self, conversation: Conversation, responder: Responder, rate: int, emit: events.Emit, tasks: Tasks
+    ) -> None:
         self.turns = TurnTaker()
         self.microphone = Microphone(rate, conversation.ears.speech_model())
         self._conversation = conversation
@@ -67,7 +69,10 @@ class Listener:
         """Whether the user could speak over a reply."""
         return self.turns.automatic and self._loop.time() - self._last_audio_at < 2
 
-    def set_rate(self, rate: int) -> None:
+    def configure(self, rate: int, *, automatic: bool) -> None:
+        if automatic != self.turns.automatic:
+            self.clear()
+            self.turns.automatic = automatic
         if rate != self.microphone.rate:
             self.microphone = Microphone(rate, self._conversation.ears.speech_model())
 
@@ -176,7 +181,9 @@ class Listener:
             final.set_result(heard)
         has_words = bool(heard.text or self._failure)
         self.turns.replying = self._responder.interruptible
-        self._apply(self.turns.heard(has_words=has_words, interrupts=self._responder.is_interrupted_by(heard), final=is_final))
+        self._apply(
+            self.turns.heard(has_words=has_words, interrupts=self._responder.is_interrupted_by(heard), final=is_final)
+        )
         if not self.turns.confirmed or not has_words:
             return
         if heard.text:

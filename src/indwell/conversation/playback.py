@@ -21,7 +21,9 @@ WORD_MARGIN_S = 0.03
 
 
 class Playback:
-    def __init__(self, conversation: Conversation, reply: Reply, rate: int | None, emit: events.Emit, tasks: Tasks) -> None:
+    def __init__(
+        self, conversation: Conversation, reply: Reply, rate: int | None, emit: events.Emit, tasks: Tasks
+    ) -> None:
         """Without a `rate`, the reply is only shown."""
         self.reply = reply
         self.rate = rate
@@ -124,13 +126,16 @@ class Playback:
         self._express(reply.emotion(), self._speaker.sent_s)
         self._all_sent = True
         await self._until_queue_is(0)
-        self._emit(events.ReplyEnded("failed" if reply.failure else "completed", reply.failure))
+        outcome: events.Outcome = "failed" if reply.failure else "out_of_tokens" if reply.out_of_tokens else "completed"
+        self._emit(events.ReplyEnded(outcome, reply.failure))
         self.ended.set()
 
     async def _play(self, reply: Reply) -> None:
         if not self.rate:
             return
-        pieces: AsyncGenerator[Speech] = speak(reply.script, self._conversation.voice, self.rate, starts_s=self._speaker.sent_s)
+        pieces: AsyncGenerator[Speech] = speak(
+            reply.script, self._conversation.voice, self.rate, starts_s=self._speaker.sent_s
+        )
         async with aclosing(pieces):
             async for speech in pieces:
                 self._mark_ready()

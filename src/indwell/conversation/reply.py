@@ -7,6 +7,7 @@ from contextlib import aclosing
 from indwell.conversation.history import Entry
 from indwell.errors import IndwellError, ModelFailed
 from indwell.languages import Language
+from indwell.models.language_model import OutOfTokens
 from indwell.packs import Character
 from indwell.speaking.emotion import guess_emotion
 from indwell.speaking.script import Line, Script
@@ -14,7 +15,9 @@ from indwell.speaking.splitter import Part, SentenceEnd, Splitter
 
 
 class Reply:
-    def __init__(self, character: Character, language: Language, heard: str = "", follows: Sequence[Entry] = ()) -> None:
+    def __init__(
+        self, character: Character, language: Language, heard: str = "", follows: Sequence[Entry] = ()
+    ) -> None:
         self.script = Script()
         self.entry = Entry("assistant", "")
         """Not in the history until the reply is accepted."""
@@ -22,6 +25,7 @@ class Reply:
         self.follows = follows
         """The history that it was written for."""
         self.failure: IndwellError | None = None
+        self.out_of_tokens = False
         self.first_words_at: float | None = None
         self.writer: asyncio.Task[None] | None = None
         self._character = character
@@ -37,8 +41,13 @@ class Reply:
     async def write(self, pieces: AsyncGenerator[str], max_words: int) -> None:
         """Ends with the sentence that passes `max_words`. A failure is kept in `failure`."""
         try:
-            async with aclosing(pieces):
-                await self._take(pieces, max_words)
+            try:
+                async with aclosing(pieces):
+                    rest = await self._take(pieces, max_words)
+            except OutOfTokens:
+                self.out_of_tokens, rest = True, self._splitter.finish()
+            for part in rest:
+                self._add(part)
             if not self.script.shown:
                 raise ModelFailed("The language model gave an empty reply. Try again.")
         except ModelFailed as error:
@@ -72,7 +81,8 @@ class Reply:
         guess = guess_emotion(self.heard, self.script.shown, self._character.emotions, self._language)
         return tag or self.script.tag or guess
 
-    async def _take(self, pieces: AsyncGenerator[str], max_words: int) -> None:
+    async def _take(self, pieces: AsyncGenerator[str], max_words: int) -> list[Part]:
+        """Returns the parts that only the end of the text could settle."""
         clock, characters = asyncio.get_running_loop().time, 0
         async for piece in pieces:
             if self.first_words_at is None:
@@ -83,10 +93,9 @@ class Reply:
             for part in self._splitter.feed(piece):
                 self._add(part)
                 if isinstance(part, SentenceEnd) and len(self.script.said.split()) >= max_words:
-                    return
+                    return []
             await asyncio.sleep(0)  # The voice asks for the cores before the next tokens do.
-        for part in self._splitter.finish():
-            self._add(part)
+        return self._splitter.finish()
 
     def _add(self, part: Part) -> None:
         self.script.add([part])

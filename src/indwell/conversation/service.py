@@ -55,7 +55,9 @@ class Conversation:
                 if not partial:
                     self.history.trim(self._model.style.history_bytes)
             with suppress(ModelFailed):  # The turn that needs the model will report it.
-                await self._model.prefill(self._prompt.messages(scene, self.history.in_prompt, without_final_mark(partial)))
+                await self._model.prefill(
+                    self._prompt.messages(scene, self.history.in_prompt, without_final_mark(partial))
+                )
 
         self._stop_reading_ahead()
         self._reading_ahead = self._tasks.start(read())
@@ -71,7 +73,11 @@ class Conversation:
         return self._patience * wait_for_more(heard.text, pieces, self.language_of(heard))
 
     def draft(
-        self, scene: str, heard: str | None = None, earlier: Sequence[Entry] | None = None, max_tokens: int | None = None
+        self,
+        scene: str,
+        heard: str | None = None,
+        earlier: Sequence[Entry] | None = None,
+        max_tokens: int | None = None,
     ) -> Reply:
         """Start a reply that leaves no trace unless it is accepted.
 

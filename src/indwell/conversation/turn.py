@@ -1,6 +1,6 @@
 """A whole turn at once, for doors that do not stream audio."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from indwell.conversation.prompt import checked_message, checked_scene
 from indwell.conversation.reply import Reply
 from indwell.conversation.service import Conversation
 from indwell.errors import BadInput
+from indwell.hearing.transcript import Transcript
 from indwell.hearing.utterance import transcribe_recording
 from indwell.speaking.speech import speak
 
@@ -40,23 +41,39 @@ def begin_turn(
     return reply
 
 
+async def delivered(reply: Reply) -> AsyncGenerator[str]:
+    """The reply's text as it is written. If it fails or the reader leaves, the history keeps what was read."""
+    read = 0
+    try:
+        async for piece in reply.shown():
+            read += len(piece)
+            yield piece
+    finally:
+        if reply.failure or not reply.script.finished:
+            reply.keep(read)
+    if reply.failure:
+        raise reply.failure
+
+
+async def hear_recording(conversation: Conversation, recording: Sound) -> Transcript:
+    heard = await transcribe_recording(conversation.ears, recording)
+    if not heard.text:
+        raise BadInput("There is no speech in the recording. Check the microphone's level.", code="no_speech")
+    return heard
+
+
 async def take_turn(conversation: Conversation, text: str = "", recording: Sound | None = None, *, aloud: bool) -> Turn:
     language = None
     if recording:
-        heard = await transcribe_recording(conversation.ears, recording)
-        if not heard.text:
-            raise BadInput("There is no speech in the recording. Check the microphone's level.", code="no_speech")
+        heard = await hear_recording(conversation, recording)
         text, language = f"{text} {heard.text}".strip(), heard.language
     reply = begin_turn(conversation, text)
     try:
         speech = [piece async for piece in speak(reply.script, conversation.voice, SPEAKING_RATE)] if aloud else []
-        shown = "".join([piece async for piece in reply.shown()])
-    finally:
-        if not reply.script.finished:
-            reply.keep(0)
-    if reply.failure:
+        shown = "".join([piece async for piece in delivered(reply)])
+    except BaseException:
         reply.keep(0)
-        raise reply.failure
+        raise
     sound = Sound(np.concatenate([SILENCE, *(piece.samples for piece in speech)]), SPEAKING_RATE) if aloud else None
     visemes = [viseme for piece in speech for viseme in piece.visemes]
     return Turn(reply.heard, language, reply.script.said, shown, reply.emotion(), sound, visemes)

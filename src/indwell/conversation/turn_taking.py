@@ -89,7 +89,10 @@ class TurnTaker:
         if activity is Activity.VOICE and turn.age_s < MAX_UTTERANCE_S:
             return self._voice(turn)
         turn.quiet_s += HOP_S
-        if not turn.transcribing_end and turn.quiet_s > (BUSY_SILENCE_S if self.whisper_busy else FIRST_SILENCE_S) - 1e-6:
+        if (
+            not turn.transcribing_end
+            and turn.quiet_s > (BUSY_SILENCE_S if self.whisper_busy else FIRST_SILENCE_S) - 1e-6
+        ):
             turn.transcribing_end, turn.untranscribed_s = True, 0
             return [Effect.TRANSCRIBE]
         return self._settle()

@@ -4,18 +4,22 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
 
 from indwell.audio import HEARING_RATE, Samples
 from indwell.errors import BadInput, ModelFailed
 from indwell.hearing.activity import SpeechModel, silero
 from indwell.hearing.transcript import Transcript
+from indwell.hearing.whisper import Whisper
 from indwell.languages import shipped_languages, words_of
 from indwell.models.arbiter import Arbiter, Urgency
 
-if TYPE_CHECKING:
-    from indwell.hearing.whisper import Whisper
-
+WORKERS = 2
+"""A pass that may be the last need not wait for the one before it."""
+MAX_THREADS = 4
 TIMEOUT_S = 30
 NO_SPEECH = 0.85
 PHANTOM_CONFIDENCE = 0.3
@@ -33,17 +37,27 @@ class Ears(Protocol):
 
 
 class WhisperEars:
-    def __init__(
-        self, whisper: "Whisper", arbiter: Arbiter, threads: int, language: str, fixed: bool, vocabulary: Sequence[str]
-    ) -> None:
-        if not whisper.knows(language):
-            raise BadInput(f"Whisper has no language '{language}'. Set hearing.language to auto or a code such as en.")
-        self._whisper = whisper
+    def __init__(self, arbiter: Arbiter, language: str, vocabulary: Sequence[str], *, fixed: bool) -> None:
+        """Unless it is `fixed`, the language follows the speaker's."""
+        self.device: str | None = None
+        self._whisper: Whisper
         self._arbiter = arbiter
-        self._threads = threads
+        self._threads = min(MAX_THREADS, max(1, arbiter.cores // WORKERS))
         self._language = language
         self._fixed = fixed
         self._vocabulary = vocabulary
+
+    async def start(self, folder: Path) -> None:
+        try:
+            self._whisper = await asyncio.to_thread(Whisper, folder, workers=WORKERS, threads=self._threads)
+        except (RuntimeError, OSError) as error:
+            raise ModelFailed(f"Whisper did not load ({error}). Delete {folder} and start again.") from error
+        if not self._whisper.knows(self._language):
+            raise BadInput(
+                f"Whisper has no language '{self._language}'. Set hearing.language to auto or a code like en."
+            )
+        await self._run(np.zeros(HEARING_RATE, np.float32), Urgency.AHEAD, detect=False)  # The first pass is slow.
+        self.device = self._whisper.device
 
     def speech_model(self) -> SpeechModel:
         return silero()

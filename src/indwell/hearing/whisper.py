@@ -35,13 +35,16 @@ class Whisper:
         )
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # A household name is text, whatever it spells.
+        self._control_tokens = {
+            token.content: index for index, token in self._tokenizer.get_added_tokens_decoder().items()
+        }
         self.device = str(self._model.device).upper()
         # Given a short window, the decoder never stops. It does if the window ends as a full one would.
         hiss = np.random.default_rng(0).normal(0, 0.003, HEARING_RATE // 2).astype(np.float32)
         self._silence = self._encode(hiss, WINDOW_FRAMES)
 
     def knows(self, language: str) -> bool:
-        return self._tokenizer.token_to_id(f"<|{language}|>") is not None
+        return f"<|{language}|>" in self._control_tokens
 
     def transcribe(
         self,
@@ -87,7 +90,7 @@ class Whisper:
 
     def _prompt(self, language: str, vocabulary: Sequence[str]) -> list[int]:
         def control(*names: str) -> list[int]:
-            return [self._tokenizer.token_to_id(f"<|{name}|>") for name in names]
+            return [self._control_tokens[f"<|{name}|>"] for name in names]
 
         start = control("startoftranscript", language, "transcribe", "notimestamps")
         if not vocabulary:

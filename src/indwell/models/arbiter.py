@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class Arbiter:
         self._free = cores
         self._waiting: list[_Claim] = []
         self._arrivals = itertools.count()
-        self._running: set[asyncio.Future[object]] = set()
+        self._running: set[asyncio.Future[Any]] = set()
 
     async def run(self, urgency: Urgency, step: Callable[[], Awaitable[T]], *, cores: int | None = None) -> T:
         """Run the step when its cores (all, unless given) are free.
@@ -54,13 +54,13 @@ class Arbiter:
             raise
 
         def finished(task: asyncio.Future[T]) -> None:
-            self._running.discard(task)  # type: ignore[arg-type]
+            self._running.discard(task)
             if not task.cancelled():
                 task.exception()  # An abandoned step's failure concerns nobody.
             self._release(claim.cores)
 
         task = asyncio.ensure_future(step())
-        self._running.add(task)  # type: ignore[arg-type]
+        self._running.add(task)
         task.add_done_callback(finished)
         await asyncio.wait([task])
         return task.result()

@@ -1,17 +1,18 @@
 """The embedded language model, driven in short steps so that nothing waits long behind it."""
 
 import math
-import os
+import operator
 from collections import OrderedDict
 from collections.abc import AsyncGenerator, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from indwell.errors import ModelFailed
 from indwell.models.arbiter import Arbiter, Urgency
 from indwell.models.catalogue import Style
-from indwell.models.language_model import END_OF_MESSAGE, Message
+from indwell.models.language_model import END_OF_MESSAGE, Message, OutOfTokens
 from indwell.models.machine import llama_environment
 from indwell.models.sidecar import Sidecar
 
@@ -24,10 +25,13 @@ FIRST_BURSTS = (2, 1, 1, 2)
 _SLOT = "\ue000"
 
 
+def server_orders(folder: Path, threads: int) -> dict[str, Any]:
+    return {"model": str(next(folder.glob("*.gguf"))), "threads": threads, "context_tokens": CONTEXT_TOKENS}
+
+
 class EmbeddedModel:
-    def __init__(self, folder: Path, style: Style, arbiter: Arbiter, logs: Path, timeout_s: float) -> None:
-        orders = {"model": str(next(folder.glob("*.gguf"))), "threads": arbiter.cores, "context_tokens": CONTEXT_TOKENS}
-        self.sidecar = Sidecar("language model", "indwell.models.llama_server", orders, logs, llama_environment())
+    def __init__(self, style: Style, arbiter: Arbiter, logs: Path, timeout_s: float) -> None:
+        self.sidecar = Sidecar("language model", "indwell.models.llama_server", logs)
         self.style = style
         self.reused_tokens = 0
         """How much of the last prompt the server found in its cache."""
@@ -39,6 +43,9 @@ class EmbeddedModel:
         self._cached_in = 0
         self._read_per_step = 12.0
         self._written_per_step = 3.0
+
+    async def start(self, folder: Path) -> None:
+        await self.sidecar.start(server_orders(folder, self._arbiter.cores), llama_environment())
 
     async def prefill(self, messages: Sequence[Message]) -> None:
         tokens, _ = await self._encode(messages)
@@ -80,6 +87,7 @@ class EmbeddedModel:
                 sent = len(text)
             if ended:
                 return
+        raise OutOfTokens
 
     async def _complete(self, tokens: list[int], options: dict[str, Any]) -> dict[str, Any]:
         while (result := await self._step(Urgency.REPLY, tokens, options)) is None:
@@ -114,7 +122,7 @@ class EmbeddedModel:
     def _known(self, tokens: list[int]) -> int:
         if self._cached_in != self.sidecar.restarts:
             return 0
-        return len(os.path.commonprefix([self._cached, tokens]))  # type: ignore[type-var]
+        return sum(takewhile(bool, map(operator.eq, self._cached, tokens)))
 
     async def _encode(self, messages: Sequence[Message]) -> tuple[list[int], list[int]]:
         """The tokens up to the end of the last message's text, and those from there to the start of the reply.
@@ -138,7 +146,9 @@ class EmbeddedModel:
     async def _tokenize(self, text: str, *, special: bool) -> list[int]:
         key = (text, special)
         if key not in self._tokenized:
-            self._tokenized[key] = (await self._post("/tokenize", {"content": text, "parse_special": special}))["tokens"]
+            self._tokenized[key] = (await self._post("/tokenize", {"content": text, "parse_special": special}))[
+                "tokens"
+            ]
         self._tokenized.move_to_end(key)
         if len(self._tokenized) > 512:
             self._tokenized.popitem(last=False)

@@ -10,6 +10,10 @@ Role = Literal["system", "user", "assistant"]
 END_OF_MESSAGE = "\n"
 
 
+class OutOfTokens(Exception):
+    """Ends a reply that the model had not finished."""
+
+
 @dataclass(frozen=True)
 class Message:
     role: Role
@@ -28,4 +32,4 @@ class LanguageModel(Protocol):
         """How the last message may go on, with probabilities; None if the model cannot say."""
 
     def reply(self, messages: Sequence[Message], max_tokens: int) -> AsyncGenerator[str]:
-        """The reply's text, as it is written."""
+        """The reply's text, as it is written. Raises `OutOfTokens` after `max_tokens`."""

@@ -136,7 +136,9 @@ def _usable_gpus() -> dict[str, float]:
     # In a child: a GPU runtime can crash, and stays resident once loaded.
     command = [sys.executable, "-P", "-c", _LIST_GPUS]
     try:
-        listed = subprocess.run(command, capture_output=True, check=True, timeout=60, env=os.environ | llama_environment())
+        listed = subprocess.run(
+            command, capture_output=True, check=True, timeout=60, env=os.environ | llama_environment()
+        )
     except subprocess.SubprocessError:
         return {}
     return {name: memory / GB for name, memory in json.loads(listed.stdout.splitlines()[-1])}

@@ -5,12 +5,13 @@ import json
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict
+from typing import Any
 
 import httpx
 
 from indwell.errors import ModelFailed
 from indwell.models.catalogue import Style
-from indwell.models.language_model import Message
+from indwell.models.language_model import Message, OutOfTokens
 from indwell.models.sidecar import State
 from indwell.settings import LanguageModelSettings
 
@@ -66,7 +67,7 @@ class RemoteModel:
             async with asyncio.timeout_at(deadline):
                 response = await self._http.send(request, stream=True)
             try:
-                lines, finished = response.raise_for_status().aiter_lines(), False
+                lines, finished = response.raise_for_status().aiter_lines(), None
                 self.state = "ready"
                 while not finished:
                     async with asyncio.timeout_at(deadline):
@@ -79,6 +80,8 @@ class RemoteModel:
                         deadline = clock() + self._timeout_s
             finally:
                 await response.aclose()
+        if finished == "length":
+            raise OutOfTokens
 
     @asynccontextmanager
     async def _explained(self) -> AsyncIterator[None]:
@@ -94,16 +97,18 @@ class RemoteModel:
                 case httpx.HTTPError():
                     cause = "cannot be reached or broke off. Start it, or check the URL"
                 case _:
-                    cause = "gave no usable answer. Check that the URL is its OpenAI-compatible one and a model is loaded"
+                    cause = (
+                        "gave no usable answer. Check that the URL is its OpenAI-compatible one and a model is loaded"
+                    )
             raise ModelFailed(f"The language model at {self.address} {cause}.") from error
 
 
-def _read_event(line: str) -> tuple[str, bool]:
-    """The text in one line of the stream, and whether the reply ends there."""
+def _read_event(line: str) -> tuple[str, str | None]:
+    """The text in one line of the stream and, if the reply ends there, why."""
     if not line.startswith("data:"):
-        return "", False
+        return "", None
     data = line.removeprefix("data:").strip()
     if data == "[DONE]":
-        return "", True
-    choice = next(iter(json.loads(data)["choices"]), {})
-    return str(choice.get("delta", {}).get("content") or ""), bool(choice.get("finish_reason"))
+        return "", "stop"
+    choice: dict[str, Any] = next(iter(json.loads(data)["choices"]), {})
+    return str(choice.get("delta", {}).get("content") or ""), choice.get("finish_reason")

@@ -32,17 +32,15 @@ log = logging.getLogger(__name__)
 class Sidecar:
     """Runs `python -m module`, which uses `indwell.models.child` and answers `GET /health`."""
 
-    def __init__(
-        self, name: str, module: str, orders: Mapping[str, Any], logs: Path, environment: Mapping[str, str] = {}
-    ) -> None:
+    def __init__(self, name: str, module: str, logs: Path) -> None:
         self.name = name
         self.state: State = "starting"
         self.device = "unknown"
         self.restarts = 0
-        self.on_restart: Callable[[], None] = lambda: None
+        self.on_restart: Callable[[], object] = lambda: None
         self._module = module
-        self._orders = {**orders, "key": secrets.token_urlsafe(32)}
-        self._environment = {**os.environ, **environment}
+        self._orders = {"key": secrets.token_urlsafe(32)}
+        self._environment = dict(os.environ)
         self._log = logs / f"{name.replace(' ', '-')}.log"
         self._process: asyncio.subprocess.Process | None = None
         self._ready = asyncio.Event()
@@ -60,8 +58,10 @@ class Sidecar:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    async def start(self) -> None:
+    async def start(self, orders: Mapping[str, Any], environment: Mapping[str, str] = {}) -> None:
         """Raise if the first launch fails; later failures are restarted."""
+        self._orders |= orders
+        self._environment |= environment
         self._tasks.start(self._supervise(await self._launch()))
 
     async def close(self) -> None:

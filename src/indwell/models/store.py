@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from indwell.errors import Unavailable
+from indwell.errors import BadInput, Unavailable
 from indwell.models.catalogue import Model, catalogue
 
 # Raise it when a converter's output changes; older folders are then built again.
@@ -27,7 +27,7 @@ class Store:
         folder = self.folder(name)
         try:
             return bool(json.loads((folder / "model.json").read_bytes()) == _describe(catalogue().model(name), folder))
-        except (OSError, ValueError):
+        except (OSError, ValueError, BadInput):
             return False
 
     def fetch(self, name: str) -> Path:

@@ -60,7 +60,9 @@ class Sentence:
         if self._planned != (text, complete):
             self._plan(text, complete)
         start, frame = self._rendered, self._model.frame_samples
-        limit = self._starts[-1] if complete else self._starts[max(0, self._real - UNSETTLED_PHONEMES)] - VOCODER_CONTEXT
+        limit = (
+            self._starts[-1] if complete else self._starts[max(0, self._real - UNSETTLED_PHONEMES)] - VOCODER_CONTEXT
+        )
         end = min(limit, start + max(MIN_PIECE_FRAMES, round(seconds * self._model.rate / frame)))
         if not complete and end - start < MIN_PIECE_FRAMES:
             return Piece(SILENCE, [], [], done=False)

@@ -63,7 +63,9 @@ def main() -> None:
             self._answer({"status": "ok"})
 
         def do_POST(self) -> None:
-            if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), f"Bearer {orders['key']}".encode()):
+            if not hmac.compare_digest(
+                self.headers.get("Authorization", "").encode(), f"Bearer {orders['key']}".encode()
+            ):
                 return self.send_error(HTTPStatus.UNAUTHORIZED)
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             try:

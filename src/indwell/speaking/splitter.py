@@ -123,10 +123,12 @@ class Splitter:
             rules = self._mode
             if rules is self._prose and self._line_start:
                 rules = (self._line_starts if self._shown_any else self._opening + self._line_starts) + rules
-            for pattern, handle in rules:
-                if match := pattern.match(self._text, self._position, partial=not final):
-                    break
-            if not match or match.partial:
+            attempts = (
+                (pattern.match(self._text, self._position, partial=not final), handle) for pattern, handle in rules
+            )
+            # Each mode's last rule takes any character.
+            match, handle = next((match, handle) for match, handle in attempts if match)
+            if match.partial:
                 break
             self._position = match.end()
             self._previous_word, self._word = self._word, ""

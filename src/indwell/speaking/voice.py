@@ -35,11 +35,13 @@ class Voice(Protocol):
 
 
 class PiperSidecar:
-    def __init__(self, folder: Path, continuation: str, arbiter: Arbiter, logs: Path) -> None:
+    def __init__(self, arbiter: Arbiter, logs: Path) -> None:
         self._threads = min(arbiter.cores, MAX_THREADS)
         self._arbiter = arbiter
-        orders = {"voice": str(folder), "threads": self._threads, "continuation": continuation}
-        self.sidecar = Sidecar("voice engine", "indwell.speaking.piper_server", orders, logs)
+        self.sidecar = Sidecar("voice engine", "indwell.speaking.piper_server", logs)
+
+    async def start(self, folder: Path, continuation: str) -> None:
+        await self.sidecar.start({"voice": str(folder), "threads": self._threads, "continuation": continuation})
 
     def begin_sentence(self) -> SentenceVoice:
         sentence, first = uuid.uuid4().hex, True

@@ -1,0 +1,196 @@
+"""The running companion: its models and its conversation."""
+
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AsyncExitStack
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from indwell.app.tiers import TierFinder
+from indwell.conversation.service import Conversation
+from indwell.errors import IndwellError, ModelFailed, Unavailable
+from indwell.hearing.ears import WhisperEars
+from indwell.hearing.whisper import gpu_usable
+from indwell.home import Home, cache_folder
+from indwell.languages import load_language
+from indwell.models.arbiter import Arbiter
+from indwell.models.catalogue import catalogue
+from indwell.models.embedded import EmbeddedModel
+from indwell.models.machine import probe
+from indwell.models.remote import RemoteModel
+from indwell.models.sidecar import State
+from indwell.models.store import Store
+from indwell.packs import load_character
+from indwell.settings import Settings
+from indwell.speaking.voice import PiperSidecar
+from indwell.tasks import abandonable, together
+
+Role = Literal["hearing", "language", "voice"]
+EVERYTHING: tuple[Role, ...] = ("hearing", "language", "voice")
+LAST_RESORT_LANGUAGE = "en"
+
+
+class ModelStatus(BaseModel):
+    role: Role
+    name: str
+    device: str
+    state: State
+    pid: int | None = None
+    restarts: int = 0
+
+
+class Status(BaseModel):
+    ready: bool
+    loading: bool
+    version: str
+    tier: str
+    pack: str
+    character: str
+    models: list[ModelStatus]
+    notices: list[str]
+
+
+class Companion:
+    """Making one checks the settings and the pack. `start` loads the models, and `aclose` ends them."""
+
+    def __init__(self, settings: Settings, home: Home) -> None:
+        self.settings = settings
+        self.home = home
+        self.language = load_language(settings.language)
+        self.character = load_character(settings.pack, home.packs, settings.language)
+        machine = probe()
+        self._store = Store(cache_folder())
+        self._arbiter = Arbiter(machine.cores)
+        self._tiers = TierFinder(machine, cache_folder(), self._arbiter, home.logs, settings.llm.timeout_s)
+        self._tier = self._tiers.first_choice(settings.tier).tier
+        self._notices = list(filter(None, [None if settings.llm.url else machine.idle_gpu()]))
+        self._names: dict[Role, str] = {}
+        fixed = settings.hearing.language != "auto"
+        heard_language = settings.hearing.language if fixed else settings.language
+        vocabulary = (self.character.name, *settings.hearing.vocabulary)
+        self._ears = WhisperEars(self._arbiter, heard_language, vocabulary, fixed=fixed)
+        self._voice = PiperSidecar(self._arbiter, home.logs)
+        self._model: EmbeddedModel | RemoteModel | None = None
+        self._conversation: Conversation | None = None
+        self._resources = AsyncExitStack()
+
+    @property
+    def conversation(self) -> Conversation:
+        if not self._conversation:
+            raise Unavailable("Indwell is still loading its models. Try again in a moment.", code="not_ready")
+        return self._conversation
+
+    def planned_models(self) -> dict[Role, str]:
+        """The models that `start` tries first."""
+        tier = catalogue().tiers[self._tier]
+        planned: dict[Role, str] = {
+            "hearing": tier.hearing_on_gpu if tier.hearing_on_gpu and gpu_usable() else tier.hearing,
+            "voice": self.character.voice or self.language.voice,
+        }
+        return planned if self.settings.llm.url else planned | {"language": tier.language_model}
+
+    async def start(self, roles: Collection[Role] = EVERYTHING) -> None:
+        """A command that only writes need not wait for hearing or a voice."""
+        self._resources.push_async_callback(self._arbiter.drain)
+        self._resources.push_async_callback(self._voice.sidecar.close)
+        starters = {"hearing": self._start_hearing, "language": self._start_language, "voice": self._start_voice}
+        starting = [starters[role] for role in EVERYTHING if role in roles]
+        if all(self._store.has(name) for role, name in self.planned_models().items() if role in roles):
+            await together(*(start() for start in starting))
+        else:
+            # One progress bar at a time, and a speed check that has the processor to itself.
+            for start in starting:
+                await start()
+        if not self._model:
+            return
+        conversation = Conversation(
+            self.character, self.language, self._model, self._ears, self._voice, self.settings.hearing.patience
+        )
+        self._resources.push_async_callback(conversation.close)
+        if isinstance(self._model, EmbeddedModel):
+            self._model.sidecar.on_restart = conversation.read_ahead
+        await conversation.read_ahead()
+        self._conversation = conversation
+
+    async def aclose(self) -> None:
+        self._conversation = None
+        await self._resources.aclose()
+
+    async def status(self) -> Status:
+        models = []
+        if self._ears.device:
+            models.append(
+                ModelStatus(role="hearing", name=self._names["hearing"], device=self._ears.device, state="ready")
+            )
+        if isinstance(remote := self._model, RemoteModel):
+            if remote.state != "ready":
+                await self._reach(remote)
+            models.append(
+                ModelStatus(role="language", name=remote.name or "?", device=remote.address, state=remote.state)
+            )
+        for role, owner in (("language", self._model), ("voice", self._voice)):
+            if role in self._names and isinstance(owner, EmbeddedModel | PiperSidecar):
+                facts = {key: getattr(owner.sidecar, key) for key in ("device", "state", "pid", "restarts")}
+                models.append(ModelStatus(role=role, name=self._names[role], **facts))
+        return Status(
+            ready=self._conversation is not None and all(model.state == "ready" for model in models),
+            loading=self._conversation is None,
+            version=version("indwell"),
+            tier=self._tier,
+            pack=self.settings.pack,
+            character=self.character.name,
+            models=models,
+            notices=self._notices,
+        )
+
+    async def _fetch(self, name: str) -> Path:
+        return await abandonable(partial(self._store.fetch, name))
+
+    async def _start_language(self) -> None:
+        if self.settings.llm.url:
+            self._model = RemoteModel(self.settings.llm)
+            self._resources.push_async_callback(self._model.close)
+            await self._reach(self._model)
+            return
+        self._model, choice = await self._tiers.start(self.settings.tier)
+        self._resources.push_async_callback(self._model.sidecar.close)
+        self._tier, self._names["language"] = choice.tier, catalogue().tiers[choice.tier].language_model
+        self._notices += choice.notices
+
+    async def _reach(self, remote: RemoteModel) -> None:
+        """A server that is down may yet be started, so it is a notice and no reason to stop."""
+        self._notices = [notice for notice in self._notices if remote.address not in notice]
+        try:
+            await remote.check()
+        except ModelFailed as error:
+            self._notices.append(str(error))
+
+    async def _start_hearing(self) -> None:
+        async def start(name: str) -> None:
+            await self._ears.start(await self._fetch(name))
+
+        await self._first_that_works("hearing", [catalogue().tiers[self._tier].hearing], start)
+
+    async def _start_voice(self) -> None:
+        async def start(name: str) -> None:
+            await self._voice.start(await self._fetch(name), self.language.continuation)
+
+        voices = [self.language.voice, load_language(LAST_RESORT_LANGUAGE).voice]
+        await self._first_that_works("voice", voices, start)
+
+    async def _first_that_works(
+        self, role: Role, fallbacks: list[str], start: Callable[[str], Awaitable[None]]
+    ) -> None:
+        *better, last = dict.fromkeys([self.planned_models()[role], *fallbacks])
+        for name in better:
+            try:
+                await start(name)
+                break
+            except IndwellError as error:
+                self._notices.append(f"{name} is not in use: {error}")
+        else:
+            await start(name := last)
+        self._names[role] = name

@@ -1,0 +1,25 @@
+"""The `indwell` command. Anything slow to import is imported by the command that needs it."""
+
+import logging
+import sys
+
+import typer
+
+from indwell.cli import health, serve, talk
+from indwell.errors import IndwellError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(serve.default)
+for command in (serve.serve, talk.ask, talk.chat, health.status, health.doctor, health.token):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # Not every console can show every reply.
+    try:
+        app(prog_name="indwell")
+    except IndwellError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

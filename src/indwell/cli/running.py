@@ -1,0 +1,39 @@
+"""Running the companion in this process, for as long as a command needs it."""
+
+import asyncio
+import secrets
+import signal
+from collections.abc import AsyncIterator, Collection
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from indwell.app.companion import Companion, Role
+from indwell.home import Home
+from indwell.server.guard import Keys
+from indwell.server.host import build_app, listen, local_url, serving
+from indwell.settings import Settings
+
+
+@dataclass(frozen=True)
+class Running:
+    companion: Companion
+    url: str
+    token: str
+    keys: Keys
+
+
+@asynccontextmanager
+async def running(settings: Settings, home: Home, roles: Collection[Role], *, public: bool) -> AsyncIterator[Running]:
+    """Unless `public`, the doors are for this command alone: another port, another token, and no record of either."""
+    token = home.token() if public else secrets.token_urlsafe(32)
+    address = (settings.host, settings.port) if public else ("127.0.0.1", 0)
+    with home.owned(), listen(*address) as listener:
+        companion, keys, url = Companion(settings, home), Keys(token), local_url(listener)
+        if public:
+            home.announce(url)
+        if task := asyncio.current_task():
+            with suppress(NotImplementedError):  # Windows has no such signal to catch.
+                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        async with aclosing(companion), serving(build_app(companion, keys), listener):
+            await companion.start(roles)
+            yield Running(companion, url, token, keys)

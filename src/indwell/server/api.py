@@ -1,0 +1,97 @@
+"""Indwell's own routes for talking and for what the page shows."""
+
+import asyncio
+import base64
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+from starlette.responses import FileResponse, JSONResponse, Response
+
+from indwell import audio
+from indwell.app.companion import Companion, Status
+from indwell.conversation.turn import take_turn
+from indwell.server.realtime.wire import timeline
+
+
+class TurnRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: str = ""
+    audio: Base64Bytes | None = Field(default=None, description="A WAV, FLAC, OGG or MP3 file.")
+    speak: bool = Field(default=False, description="Also answer with a WAV file and its mouth shapes.")
+
+
+class TurnAnswer(BaseModel):
+    heard: str
+    said: str
+    shown: str
+    emotion: str
+    actions: list[dict[str, Any]] = []
+    proposal: dict[str, Any] | None = None
+    language: str | None = Field(description="The language that was detected in the audio.")
+    audio: str | None = Field(description="A WAV file in base64.")
+    visemes: list[dict[str, Any]]
+
+
+class ChatMessage(BaseModel):
+    id: str
+    role: str
+    text: str
+    interrupted: bool
+
+
+def routes(companion: Companion) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/healthz")
+    async def health() -> Response:
+        """200 while a turn can be served, otherwise 503."""
+        ready = (await companion.status()).ready
+        return JSONResponse({"ready": ready}, 200 if ready else 503)
+
+    @router.get("/api/status")
+    async def status() -> Status:
+        return await companion.status()
+
+    @router.post("/api/turns")
+    async def turn(request: TurnRequest) -> TurnAnswer:
+        """One turn of the shared conversation."""
+        conversation = companion.conversation
+        recording = None if request.audio is None else await asyncio.to_thread(audio.decode, request.audio)
+        taken = await take_turn(conversation, request.text, recording, aloud=request.speak)
+        return TurnAnswer(
+            heard=taken.heard,
+            said=taken.said,
+            shown=taken.shown,
+            emotion=taken.emotion,
+            language=taken.language,
+            audio=base64.b64encode(taken.sound.wav()).decode() if taken.sound else None,
+            visemes=timeline(taken.visemes),
+        )
+
+    @router.get("/api/conversation")
+    async def messages() -> dict[str, list[ChatMessage]]:
+        entries = companion.conversation.history.entries
+        return {
+            "messages": [ChatMessage.model_validate(entry, from_attributes=True) for entry in entries if entry.text]
+        }
+
+    @router.delete("/api/conversation", status_code=204)
+    async def start_afresh() -> None:
+        companion.conversation.start_afresh()
+
+    @router.get("/api/character")
+    async def character() -> dict[str, Any]:
+        who = companion.character
+        avatar = who.avatar.model_dump(exclude={"file"}) | {"url": "/api/character/face" if who.face else None}
+        return {"id": who.id, "name": who.name, "emotions": who.emotions, "avatar": avatar}
+
+    @router.get("/api/character/face")
+    async def face() -> Response:
+        if not companion.character.face:
+            raise HTTPException(404, "This character has no face.")
+        # As plain text, so that a stranger's drawing can never run as a page of this origin.
+        return FileResponse(companion.character.face, media_type="text/plain")
+
+    return router

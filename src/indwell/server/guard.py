@@ -1,0 +1,140 @@
+"""Who may come in. Loopback is no proof of anything: every web page the owner visits can reach it."""
+
+import hashlib
+import hmac
+import ipaddress
+import secrets
+import socket
+import time
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from indwell.errors import BadInput
+from indwell.server.problems import problem
+
+OPEN_PATHS = ("/healthz", "/signin")
+MAX_BODY_BYTES = 96 * 1024 * 1024
+MAX_OPEN_BODY_BYTES = 4096
+TICKET_LIFE_S = 15 * 60
+COOKIE_LIFE_S = 365 * 24 * 3600
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Keys:
+    """The owner's token, and what stands in for it in a browser."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token
+        # Cookies ignore ports, so each home has its own name, and the value does not give the token away.
+        self._cookie_name = f"indwell_{self._derive('name')[:8]}"
+        self._cookie = self._derive("cookie")
+        self._tickets: dict[str, float] = {}
+
+    def is_token(self, given: str) -> bool:
+        return _same(given, self._token)
+
+    def admits(self, connection: HTTPConnection) -> bool:
+        scheme, _, bearer = connection.headers.get("authorization", "").partition(" ")
+        # Some Realtime clients can set nothing but the URL.
+        in_query = connection.query_params.get("token", "") if connection.scope["type"] == "websocket" else ""
+        return (
+            (scheme.lower() == "bearer" and self.is_token(bearer.strip()))
+            or self.is_token(in_query)
+            or _same(connection.cookies.get(self._cookie_name, ""), self._cookie)
+        )
+
+    def signin_path(self) -> str:
+        """A link that signs in once. Unlike the token, it may show in a process list or a browser's history."""
+        now = time.monotonic()
+        self._tickets = {ticket: until for ticket, until in self._tickets.items() if until > now}
+        self._tickets[ticket := secrets.token_urlsafe(24)] = now + TICKET_LIFE_S
+        return f"/signin?ticket={ticket}"
+
+    def redeem(self, ticket: str) -> bool:
+        return self._tickets.pop(ticket, 0) > time.monotonic()
+
+    def sign_in(self, response: Response) -> Response:
+        response.set_cookie(self._cookie_name, self._cookie, COOKIE_LIFE_S, httponly=True, samesite="strict")
+        return response
+
+    def _derive(self, purpose: str) -> str:
+        return hmac.new(self._token.encode(), purpose.encode(), hashlib.sha256).hexdigest()
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, keys: Keys, bound_host: str, allowed_hosts: Collection[str]) -> None:
+        self._app = app
+        self._keys = keys
+        self._exposed = not is_loopback(bound_host)
+        own = [bound_host, socket.gethostname(), f"{socket.gethostname()}.local"] if self._exposed else []
+        self._names = {name.lower() for name in [*own, *allowed_hosts]}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        connection = HTTPConnection(scope)
+        is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith("/static/")
+        allowance = MAX_OPEN_BODY_BYTES if is_open else MAX_BODY_BYTES
+        too_large = f"The request is larger than {allowance // 1024} KiB. Send less at once."
+
+        async def receive_within_limit() -> Message:
+            nonlocal allowance
+            message = await receive()
+            allowance -= len(message.get("body", b""))
+            if allowance < 0:
+                raise HTTPException(413, too_large)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        answer = self._refusal(connection, is_open=is_open) or self._app
+        if answer is self._app and int(connection.headers.get("content-length", 0)) > allowance:
+            answer = problem(BadInput(too_large, code="http_413"), 413)
+        await answer(scope, receive_within_limit, send_with_headers)
+
+    def _refusal(self, connection: HTTPConnection, *, is_open: bool) -> Response | None:
+        host, origin = connection.headers.get("host", "").lower(), connection.headers.get("origin")
+        if not self._is_ours(host):
+            message = "Indwell does not answer to this host name. Add it to allowed_hosts in config.toml."
+            return problem(BadInput(message, code="foreign_host"), 403)
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            return problem(BadInput("Pages from other sites may not use Indwell.", code="foreign_origin"), 403)
+        if is_open or self._keys.admits(connection):
+            return None
+        if connection.scope["path"] == "/" and "text/html" in connection.headers.get("accept", ""):
+            return RedirectResponse("/signin", 303)
+        message = "This needs the owner's token as a bearer token. `indwell token` prints it."
+        refusal = problem(BadInput(message, code="invalid_api_key"), 401)
+        refusal.headers["WWW-Authenticate"] = "Bearer"
+        return refusal
+
+    def _is_ours(self, host: str) -> bool:
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            # Rebinding takes a name, so on a network any bare address is safe.
+            return is_loopback(name) or name in self._names or (self._exposed and bool(ipaddress.ip_address(name)))
+        except ValueError:
+            return False

@@ -1,0 +1,84 @@
+"""Running the doors on a port."""
+
+import asyncio
+import errno
+import os
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from indwell.app.companion import Companion
+from indwell.errors import Unavailable
+from indwell.server import api, chat_completions, pages
+from indwell.server.guard import Guard, Keys
+from indwell.server.problems import explain_errors
+from indwell.server.realtime import socket as realtime
+from indwell.server.realtime.requests import MAX_EVENT_BYTES
+
+SHUTDOWN_S = 2
+
+
+def build_app(companion: Companion, keys: Keys) -> ASGIApp:
+    # The interactive docs are left out because they load scripts from the internet.
+    app = FastAPI(title="Indwell", version=version("indwell"), docs_url=None, redoc_url=None)
+    for door in (api, chat_completions, realtime):
+        app.include_router(door.routes(companion))
+    app.include_router(pages.routes(keys))
+    app.mount("/static", StaticFiles(directory=pages.STATIC))
+    explain_errors(app)
+    return Guard(app, keys, companion.settings.host, companion.settings.allowed_hosts)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno in (errno.EADDRINUSE, getattr(errno, "WSAEADDRINUSE", None)):
+            raise Unavailable(f"Port {port} is already in use. Stop what uses it, or pass --port.") from error
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise Unavailable(f"Cannot listen on {host} port {port}: {cause}. Check --host and --port.") from error
+    # Connections inherit this. Without it, a reply's first audio can wait 40 ms behind the events before it.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the command's to handle: it has the models to end as well."""
+        yield
+
+
+@asynccontextmanager
+async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        log_config=None,
+        access_log=False,  # URLs can hold a token.
+        server_header=False,
+        proxy_headers=False,
+        ws_per_message_deflate=False,
+        # Well above the limit on events, so that a client is told of its mistake and keeps its connection.
+        ws_max_size=4 * MAX_EVENT_BYTES,
+        timeout_graceful_shutdown=SHUTDOWN_S,
+    )
+    server = _Server(config)
+    running = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await running

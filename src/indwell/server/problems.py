@@ -1,0 +1,32 @@
+"""Errors as HTTP answers, in the shape that OpenAI clients read."""
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+
+from indwell.documents import explain
+from indwell.errors import BadInput, IndwellError
+
+
+def describe(error: IndwellError) -> dict[str, str]:
+    kind = "invalid_request_error" if isinstance(error, BadInput) else "server_error"
+    return {"type": kind, "code": error.code, "message": str(error)}
+
+
+def problem(error: IndwellError, status: int | None = None) -> JSONResponse:
+    return JSONResponse({"error": describe(error)}, status or (400 if isinstance(error, BadInput) else 503))
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(IndwellError)
+    async def ours(request: Request, error: IndwellError) -> JSONResponse:
+        return problem(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        return problem(BadInput(f"The request is not valid. {explain(error.errors()[0])}"), 422)
+
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> JSONResponse:
+        return problem(BadInput(error.detail, code=f"http_{error.status_code}"), error.status_code)

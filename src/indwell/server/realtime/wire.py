@@ -1,0 +1,176 @@
+"""A call's events as the dialect's. No I/O."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from indwell.audio import to_pcm
+from indwell.conversation import events
+from indwell.conversation.history import Entry, new_id
+from indwell.errors import IndwellError
+from indwell.server.problems import describe
+
+Json = dict[str, Any]
+_STATUS: dict[events.Outcome, tuple[str, str | None]] = {
+    "completed": ("completed", None),
+    "out_of_tokens": ("incomplete", "max_output_tokens"),
+    "turn_detected": ("cancelled", "turn_detected"),
+    "client_cancelled": ("cancelled", "client_cancelled"),
+    "failed": ("failed", None),
+}
+
+
+def _ms(seconds: float) -> int:
+    return round(1000 * seconds)
+
+
+def timeline(visemes: list[tuple[str, float]]) -> list[Json]:
+    return [{"at_ms": _ms(at_s), "viseme": viseme} for viseme, at_s in visemes]
+
+
+def _item(item_id: str, role: str, status: str, *content: Json) -> Json:
+    return {
+        "id": item_id,
+        "object": "realtime.item",
+        "type": "message",
+        "role": role,
+        "status": status,
+        "content": content,
+    }
+
+
+def text_item(entry: Entry) -> Json:
+    kind = "output_text" if entry.role == "assistant" else "input_text"
+    return _item(entry.id, entry.role, "completed", {"type": kind, "text": entry.text})
+
+
+@dataclass
+class _Response:
+    item_id: str
+    aloud: bool
+    metadata: dict[str, str] | None
+    id: str = field(default_factory=lambda: new_id("resp"))
+    text: str = ""
+
+    @property
+    def position(self) -> Json:
+        return {"response_id": self.id, "item_id": self.item_id, "output_index": 0, "content_index": 0}
+
+    def content(self, prefix: str = "") -> Json:
+        return (
+            {"type": f"{prefix}audio", "transcript": self.text}
+            if self.aloud
+            else {"type": f"{prefix}text", "text": self.text}
+        )
+
+    def described(self, status: str, **rest: Any) -> Json:
+        facts = {"output_modalities": ["audio" if self.aloud else "text"], "metadata": self.metadata, "output": []}
+        return {"id": self.id, "object": "realtime.response", "status": status, **facts, **rest}
+
+
+class Wire:
+    def __init__(self, deliver: Callable[[Json], None], *, extensions: bool) -> None:
+        """The `indwell.*` events are sent only to a client that asks for `extensions`: strict ones reject them."""
+        self.metadata: dict[str, str] | None = None
+        """For the response that starts next."""
+        self._deliver = deliver
+        self._extensions = extensions
+        self._response = _Response("", aloud=False, metadata=None)
+
+    def send(self, kind: str, **fields: Any) -> None:
+        if self._extensions or not kind.startswith("indwell."):
+            self._deliver({"type": kind, "event_id": new_id("event"), **fields})
+
+    def error(self, error: IndwellError, caused_by: object = None) -> None:
+        self.send(
+            "error", error=describe(error) | {"event_id": caused_by[:512] if isinstance(caused_by, str) else None}
+        )
+
+    def added(self, item: Json) -> None:
+        self.send("conversation.item.added", item=item)
+        self.send("conversation.item.done", item=item)
+
+    def tell(self, event: events.Event) -> None:
+        match event:
+            case events.SpeechStarted(item_id, at_s):
+                self.send("input_audio_buffer.speech_started", item_id=item_id, audio_start_ms=_ms(at_s))
+            case events.SpeechStopped(item_id, at_s):
+                self.send("input_audio_buffer.speech_stopped", item_id=item_id, audio_end_ms=_ms(at_s))
+            case events.HeardSoFar(item_id, text):
+                self.send("indwell.transcript.partial", item_id=item_id, text=text)
+            case events.Heard():
+                self.send("input_audio_buffer.committed", item_id=event.entry.id)
+                self.heard(event)
+            case events.HeardNothing():
+                self.send("input_audio_buffer.cleared")
+            case events.ReplyStarted(item_id, aloud):
+                self._start(_Response(item_id, aloud, self.metadata))
+            case events.ReplyPaused(paused):
+                self.send("indwell.playback.pause" if paused else "indwell.playback.resume")
+            case events.ReplyKept(entry):
+                self.send("indwell.text.kept", item_id=entry.id, text=entry.text)
+            case events.ReplyEnded():
+                self._end(self._response, event)
+            case events.Fault(error):
+                self.error(error)
+            case _:
+                self._stream(self._response, event)
+
+    def heard(self, heard: events.Heard) -> None:
+        item = _item(heard.entry.id, "user", "completed", {"type": "input_audio", "transcript": heard.entry.text})
+        self.send("conversation.item.added", item=item)
+        self.send(
+            "conversation.item.input_audio_transcription.completed",
+            item_id=heard.entry.id,
+            content_index=0,
+            transcript=heard.entry.text,
+            language=heard.language or None,
+            usage={"type": "duration", "seconds": round(heard.seconds, 2)},
+        )
+        self.send("conversation.item.done", item=item)
+
+    def _start(self, response: _Response) -> None:
+        self._response, self.metadata = response, None
+        item = _item(response.item_id, "assistant", "in_progress")
+        self.send("response.created", response=response.described("in_progress"))
+        self.send("response.output_item.added", response_id=response.id, output_index=0, item=item)
+        self.send("response.content_part.added", **response.position, part=response.content())
+
+    def _stream(self, response: _Response, event: events.Event) -> None:
+        ids = {"response_id": response.id, "item_id": response.item_id}
+        match event:
+            case events.ReplyAudio(samples):
+                self.send("response.output_audio.delta", **response.position, delta=b64encode(to_pcm(samples)).decode())
+            case events.ReplyWords(said):
+                response.text += said
+                self.send("response.output_audio_transcript.delta", **response.position, delta=said)
+            case events.ReplyText(shown):
+                self.send("indwell.text.delta", **ids, delta=shown)
+                if not response.aloud:
+                    response.text += shown
+                    self.send("response.output_text.delta", **response.position, delta=shown)
+            case events.ReplyVisemes(visemes):
+                self.send("indwell.visemes", **ids, visemes=timeline(visemes))
+            case events.ReplyEmotion(name, at_s):
+                self.send("indwell.emotion", **ids, emotion=name, at_ms=_ms(at_s))
+            case events.ReplyLatency(stages_s):
+                stages = [{"name": name, "ms": _ms(seconds)} for name, seconds in stages_s.items()]
+                self.send("indwell.latency", **ids, total_ms=_ms(sum(stages_s.values())), stages=stages)
+
+    def _end(self, response: _Response, ended: events.ReplyEnded) -> None:
+        if response.aloud:
+            self.send("response.output_audio.done", **response.position)
+            self.send("response.output_audio_transcript.done", **response.position, transcript=response.text)
+        else:
+            self.send("response.output_text.done", **response.position, text=response.text)
+        status, reason = _STATUS[ended.outcome]
+        whole = status == "completed"
+        item = _item(response.item_id, "assistant", "completed" if whole else "incomplete", response.content("output_"))
+        details = {"type": status, "reason": reason, "error": describe(ended.failure) if ended.failure else None}
+        self.send("response.content_part.done", **response.position, part=response.content())
+        self.send("response.output_item.done", response_id=response.id, output_index=0, item=item)
+        self.send(
+            "response.done",
+            response=response.described(status, status_details=None if whole else details, output=[item]),
+        )
