@@ -1,6 +1,7 @@
 """The listening half of a call: runs the turn taker's effects against the microphone and Whisper."""
 
 import asyncio
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from indwell.audio import MAX_UTTERANCE_S, Samples
 from indwell.conversation import events
 from indwell.conversation.history import Entry, new_id
+from indwell.conversation.prospect import Prospect
 from indwell.conversation.service import Conversation
 from indwell.conversation.turn_taking import Effect, TurnTaker
 from indwell.errors import BadInput, ModelFailed, Unavailable
@@ -58,7 +60,7 @@ class Listener:
         self._passes: list[asyncio.Task[None]] = []
         self._transcribing = 0
         self._ending: asyncio.Task[None] | None = None
-        """The pass that may be the last, and the judging and drafting after it."""
+        self._prospect: Prospect | None = None
         self._heard: asyncio.Future[Transcript] | None = None
         self._failure: ModelFailed | None = None
         self._marks: dict[str, float] = {}
@@ -153,6 +155,7 @@ class Listener:
                 case Effect.ABANDON:
                     self._emit(events.SpeechStopped(self._item_id, self._position_s))
                     self._emit(events.HeardNothing())
+                    self._responder.discard()
                     self._forget()
 
     def _transcribe_end(self, quiet_s: float) -> None:
@@ -170,7 +173,7 @@ class Listener:
     async def _pass(self, final: asyncio.Future[Transcript] | None) -> None:
         self._transcribing += 1
         try:
-            heard, self._failure = await self._utterance.transcribe(Urgency.TURN_END if final else Urgency.AHEAD), None
+            heard, self._failure = await self._utterance.transcribe(Urgency.HEARING), None
         except ModelFailed as error:
             heard, self._failure = Transcript(), error
         finally:
@@ -186,30 +189,38 @@ class Listener:
         )
         if not self.turns.confirmed or not has_words:
             return
+        if heard.text != (self._prospect.text if self._prospect else ""):
+            self._consider(heard)
+        if is_final:
+            self._ending = self._tasks.start(self._conclude(self._prospect))
+
+    def _consider(self, heard: Transcript) -> None:
+        self._drop_prospect()
+        self._responder.discard()
         if heard.text:
             self._emit(events.HeardSoFar(self._item_id, heard.text))
-        if is_final:
-            self._ending = self._tasks.start(self._conclude(heard))
-        elif heard.text and not self._ending:
-            self._conversation.read_ahead(self._responder.scene, heard.text)
+            judge = partial(self._conversation.judge, self._responder.scene, heard)
+            self._prospect = Prospect(heard.text, judge, partial(self._responder.prepare, heard.text), self._tasks)
 
-    async def _conclude(self, heard: Transcript) -> None:
-        judged = heard.text and self.turns.automatic
-        wait_s = await self._conversation.judge(self._responder.scene, heard) if judged else 0
+    def _drop_prospect(self) -> None:
+        if self._prospect:
+            self._prospect.abandon()
+        self._prospect = None
+
+    async def _conclude(self, prospect: Prospect | None) -> None:
+        wait_s = await prospect.wait_s() if prospect and self.turns.automatic else 0
         self._marks["judging"] = self._loop.time()
         self._apply(self.turns.judged(wait_s))
-        if heard.text and self.turns.open:
+        if prospect and self.turns.open:
             if (idle_s := wait_s - self.turns.quiet_s - DRAFT_LEAD_S) > 0:
                 await asyncio.sleep(idle_s)
-            await self._responder.prepare(heard.text)
+            await prospect.drafted()
         self._apply(self.turns.reply_ready())
 
     def _reopen(self) -> None:
+        """The prospect stays: the sound may have been only the end of the same word."""
         if self._ending:
             self._ending.cancel()
-            self._responder.discard()
-            if self._heard and self._heard.done():
-                self._conversation.read_ahead(self._responder.scene, self._heard.result().text)
         self._ending = self._heard = None
 
     def _finish(self) -> None:
@@ -222,6 +233,7 @@ class Listener:
     def _forget(self) -> None:
         for task in filter(None, [*self._passes, self._ending]):
             task.cancel()
+        self._drop_prospect()
         self._passes, self._ending, self._heard, self._failure = [], None, None, None
         self._utterance = self._utterance.successor()
         self._item_id, self._buffered_s = new_id("item"), 0

@@ -64,6 +64,7 @@ class Playback:
         self._marks, self._paced = marks, paced
         self._emit(events.ReplyStarted(self.reply.entry.id, aloud=self.rate is not None))
         self._released.set()
+        self.reply.wanted.set()
         self._unpaused.set()
 
     def pause(self, *, client_holds: bool) -> None:
@@ -175,6 +176,8 @@ class Playback:
         if not self.ready.is_set():
             self._ready_at = self._clock()
             self.ready.set()
+            if not self._released.is_set():
+                self.reply.wanted.clear()
 
     def _report_latency(self) -> None:
         now = self._clock()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from indwell.conversation.history import Entry
 from indwell.errors import IndwellError, ModelFailed
@@ -12,6 +12,9 @@ from indwell.packs import Character
 from indwell.speaking.emotion import guess_emotion
 from indwell.speaking.script import Line, Script
 from indwell.speaking.splitter import Part, SentenceEnd, Splitter
+
+MAX_HOLD_S = 1.5
+"""Other doors wait for the model meanwhile."""
 
 
 class Reply:
@@ -27,6 +30,9 @@ class Reply:
         self.failure: IndwellError | None = None
         self.out_of_tokens = False
         self.first_words_at: float | None = None
+        self.wanted = asyncio.Event()
+        """Cleared to hold the writing, while the reply may yet be thrown away."""
+        self.wanted.set()
         self.writer: asyncio.Task[None] | None = None
         self._character = character
         self._language = language
@@ -86,15 +92,20 @@ class Reply:
         clock, characters = asyncio.get_running_loop().time, 0
         async for piece in pieces:
             if self.first_words_at is None:
-                self.first_words_at = clock()
+                self.first_words_at = since = clock()
             else:
                 characters += len(piece)
-                self.script.seconds_per_character = (clock() - self.first_words_at) / (characters + 4)
+                self.script.seconds_per_character = (clock() - since) / (characters + 4)
             for part in self._splitter.feed(piece):
                 self._add(part)
                 if isinstance(part, SentenceEnd) and len(self.script.said.split()) >= max_words:
                     return []
             await asyncio.sleep(0)  # The voice asks for the cores before the next tokens do.
+            if not self.wanted.is_set():
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.wanted.wait(), MAX_HOLD_S)
+                self.wanted.set()
+                since, characters = clock(), 0
         return self._splitter.finish()
 
     def _add(self, part: Part) -> None:

@@ -47,17 +47,14 @@ class Conversation:
     def language_of(self, heard: Transcript) -> Language:
         return shipped_languages().get(heard.language, self.language)
 
-    def read_ahead(self, scene: str = "", partial: str = "") -> asyncio.Task[None]:
+    def read_ahead(self, scene: str = "") -> asyncio.Task[None]:
         """Have the model read what is known of the next turn, in time that nothing else wants."""
 
         async def read() -> None:
             async with self._floor:
-                if not partial:
-                    self.history.trim(self._model.style.history_bytes)
+                self.history.trim(self._model.style.history_bytes)
             with suppress(ModelFailed):  # The turn that needs the model will report it.
-                await self._model.prefill(
-                    self._prompt.messages(scene, self.history.in_prompt, without_final_mark(partial))
-                )
+                await self._model.prefill(self._prompt.messages(scene, self.history.in_prompt, ""))
 
         self._stop_reading_ahead()
         self._reading_ahead = self._tasks.start(read())

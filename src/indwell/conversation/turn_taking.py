@@ -9,9 +9,7 @@ from indwell.hearing.activity import HOP_S, Activity
 ONSET_HOPS = 7
 ONSET_GAP_HOPS = 10
 FIRST_SILENCE_S = 0.03
-BUSY_SILENCE_S = 0.07
-"""Most silences this short are only a "p" or "t". While Whisper is at work, a second pass waits for a longer one."""
-PARTIAL_EVERY_S = 0.6
+PARTIAL_EVERY_S = 0.35
 RESUME_AFTER_S = 0.35
 NOISE_OVER_AFTER_S = 0.5
 OVERDUE_S = 0.6
@@ -89,10 +87,7 @@ class TurnTaker:
         if activity is Activity.VOICE and turn.age_s < MAX_UTTERANCE_S:
             return self._voice(turn)
         turn.quiet_s += HOP_S
-        if (
-            not turn.transcribing_end
-            and turn.quiet_s > (BUSY_SILENCE_S if self.whisper_busy else FIRST_SILENCE_S) - 1e-6
-        ):
+        if not turn.transcribing_end and turn.quiet_s > FIRST_SILENCE_S - 1e-6:
             turn.transcribing_end, turn.untranscribed_s = True, 0
             return [Effect.TRANSCRIBE]
         return self._settle()
@@ -127,7 +122,7 @@ class TurnTaker:
         if self._onset < ONSET_HOPS:
             return []
         over_reply = self.replying and self.automatic
-        self._turn = _Turn(confirmed=not over_reply, untranscribed_s=PARTIAL_EVERY_S / 2 if over_reply else 0)
+        self._turn = _Turn(confirmed=not over_reply)
         return [Effect.PAUSE if over_reply else Effect.BEGIN]
 
     def _voice(self, turn: _Turn) -> list[Effect]:

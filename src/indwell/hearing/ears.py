@@ -17,14 +17,11 @@ from indwell.hearing.whisper import Whisper
 from indwell.languages import shipped_languages, words_of
 from indwell.models.arbiter import Arbiter, Urgency
 
-WORKERS = 2
-"""A pass that may be the last need not wait for the one before it."""
 MAX_THREADS = 4
 TIMEOUT_S = 30
 NO_SPEECH = 0.85
 PHANTOM_CONFIDENCE = 0.3
 DOUBTFUL = 0.55
-"""Below this confidence, the speech may be in another language."""
 DETECTABLE_S = 1.2
 
 
@@ -32,8 +29,8 @@ class Ears(Protocol):
     def speech_model(self) -> SpeechModel:
         """A fresh one for each stream: it has state."""
 
-    async def transcribe(self, samples: Samples, urgency: Urgency, *, detect: bool) -> Transcript:
-        """Up to 30 s; the text is empty for noise. `detect` spends time on the language. Raises `ModelFailed`."""
+    async def transcribe(self, samples: Samples, urgency: Urgency, guess: str = "") -> Transcript:
+        """Up to 30 s; the text is empty for noise. A good `guess` saves time. Raises `ModelFailed`."""
 
 
 class WhisperEars:
@@ -42,45 +39,43 @@ class WhisperEars:
         self.device: str | None = None
         self._whisper: Whisper
         self._arbiter = arbiter
-        self._threads = min(MAX_THREADS, max(1, arbiter.cores // WORKERS))
+        self._threads = min(MAX_THREADS, arbiter.cores)
         self._language = language
         self._fixed = fixed
         self._vocabulary = vocabulary
 
     async def start(self, folder: Path) -> None:
         try:
-            self._whisper = await asyncio.to_thread(Whisper, folder, workers=WORKERS, threads=self._threads)
+            self._whisper = await asyncio.to_thread(Whisper, folder, self._threads)
         except (RuntimeError, OSError) as error:
             raise ModelFailed(f"Whisper did not load ({error}). Delete {folder} and start again.") from error
         if not self._whisper.knows(self._language):
             raise BadInput(
                 f"Whisper has no language '{self._language}'. Set hearing.language to auto or a code like en."
             )
-        await self._run(np.zeros(HEARING_RATE, np.float32), Urgency.AHEAD, detect=False)  # The first pass is slow.
+        await self.transcribe(np.zeros(HEARING_RATE, np.float32), Urgency.AHEAD)  # The first pass is slow.
         self.device = self._whisper.device
 
     def speech_model(self) -> SpeechModel:
         return silero()
 
-    async def transcribe(self, samples: Samples, urgency: Urgency, *, detect: bool) -> Transcript:
-        may_detect = not self._fixed and len(samples) >= DETECTABLE_S * HEARING_RATE
-        heard = await self._run(samples, urgency, detect and may_detect)
-        if may_detect and not detect and heard.confidence < DOUBTFUL:
-            heard = await self._run(samples, urgency, True)
+    async def transcribe(self, samples: Samples, urgency: Urgency, guess: str = "") -> Transcript:
+        detect = not self._fixed and len(samples) >= DETECTABLE_S * HEARING_RATE
+
+        def transcribe() -> Transcript:
+            return self._whisper.transcribe(
+                samples, self._language, detect=detect, vocabulary=self._vocabulary, guess=guess
+            )
+
+        try:
+            async with asyncio.timeout(TIMEOUT_S):
+                heard = await self._arbiter.run(urgency, partial(asyncio.to_thread, transcribe), cores=self._threads)
+        except (TimeoutError, RuntimeError) as error:
+            raise ModelFailed(f"Whisper failed ({error or 'no answer in time'}). Run `indwell doctor`.") from error
         if _is_noise(heard):
             return replace(heard, text="")
         self._language = heard.language
         return heard
-
-    async def _run(self, samples: Samples, urgency: Urgency, detect: bool) -> Transcript:
-        def transcribe() -> Transcript:
-            return self._whisper.transcribe(samples, self._language, detect=detect, vocabulary=self._vocabulary)
-
-        try:
-            async with asyncio.timeout(TIMEOUT_S):
-                return await self._arbiter.run(urgency, partial(asyncio.to_thread, transcribe), cores=self._threads)
-        except (TimeoutError, RuntimeError) as error:
-            raise ModelFailed(f"Whisper failed ({error or 'no answer in time'}). Run `indwell doctor`.") from error
 
 
 def _is_noise(heard: Transcript) -> bool:

@@ -30,7 +30,7 @@ class Utterance:
         self._quiet_hops = KEPT_QUIET_HOPS + 1
         self._settled: list[str] = []
         self._settling = asyncio.Lock()
-        self._language_known = False
+        self._guess = ""
 
     @property
     def trailed_off(self) -> bool:
@@ -61,14 +61,13 @@ class Utterance:
         async with self._settling:
             while len(audio := self._joined()) > SETTLE_AFTER_S * HEARING_RATE:
                 cut = _quietest_moment(audio)
-                start = await self._ears.transcribe(audio[:cut], urgency, detect=not self._settled)
+                start = await self._ears.transcribe(audio[:cut], urgency, self._guess)
                 self._settled.append(start.text)
                 self._blocks = [self._joined()[cut:]]
+                self._guess = " ".join(self._guess.split()[len(start.text.split()) :])
             settled = list(self._settled)
-        # The language is detected while the speaker is still going, when the time is free.
-        detect = urgency is Urgency.AHEAD and not self._language_known
-        self._language_known |= detect and len(audio) > 1.5 * HEARING_RATE
-        rest = await self._ears.transcribe(audio, urgency, detect=detect)
+        rest = await self._ears.transcribe(audio, urgency, self._guess)
+        self._guess = rest.text
         return replace(rest, text=" ".join(filter(None, [*settled, rest.text])))
 
     def _joined(self) -> Samples:

@@ -9,6 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from indwell.audio import HEARING_RATE, Samples
+from indwell.hearing.decoders import Decoder, GuessingDecoder, PlainDecoder
 from indwell.hearing.mel import HOP, log_mel
 from indwell.hearing.transcript import Transcript
 from indwell.models.machine import can_load
@@ -26,25 +27,26 @@ def gpu_usable() -> bool:
 
 
 class Whisper:
-    """Safe to call from `workers` threads at once."""
-
-    def __init__(self, folder: Path, *, workers: int = 1, threads: int = 1) -> None:
+    def __init__(self, folder: Path, threads: int = 1, *, plain: bool = False) -> None:
+        """`plain` is CTranslate2 alone, as on a GPU: the reference for benchmarks and tests."""
         device = "cuda" if gpu_usable() else "cpu"
         self._model = ctranslate2.models.Whisper(
-            str(folder), device, compute_type="int8_float32", inter_threads=workers, intra_threads=threads
+            str(folder), device, compute_type="int8_float32", intra_threads=max(1, threads // 2)
         )
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # A household name is text, whatever it spells.
-        self._control_tokens = {
-            token.content: index for index, token in self._tokenizer.get_added_tokens_decoder().items()
-        }
+        self._controls = {token.content: index for index, token in self._tokenizer.get_added_tokens_decoder().items()}
         self.device = str(self._model.device).upper()
-        # Given a short window, the decoder never stops. It does if the window ends as a full one would.
         hiss = np.random.default_rng(0).normal(0, 0.003, HEARING_RATE // 2).astype(np.float32)
-        self._silence = self._encode(hiss, WINDOW_FRAMES)
+        silence = self._encode(hiss, WINDOW_FRAMES)
+        self._decoder: Decoder = (
+            PlainDecoder(self._model, silence, self._controls)
+            if plain or device == "cuda"
+            else GuessingDecoder(folder, silence, self._controls, threads)
+        )
 
     def knows(self, language: str) -> bool:
-        return f"<|{language}|>" in self._control_tokens
+        return f"<|{language}|>" in self._controls
 
     def transcribe(
         self,
@@ -53,47 +55,36 @@ class Whisper:
         *,
         detect: bool = False,
         vocabulary: Sequence[str] = (),
+        guess: str = "",
         full_window: bool = False,
     ) -> Transcript:
         """Up to 30 s of speech. With `detect`, `language` stands unless Whisper is sure of another."""
-        frames = min(WINDOW_FRAMES, 2 * ((len(samples) // HOP + PADDING_FRAMES) // 2))
-        frames = WINDOW_FRAMES if full_window else frames
-        encoded = np.concatenate([self._encode(samples, frames), self._silence[:, frames // 2 :]], axis=1)
-        features = ctranslate2.StorageView.from_array(encoded)
-        if detect:
-            token, probability = self._model.detect_language(features)[0][0]
-            language = token.strip("<|>") if probability > SURE_OF_LANGUAGE else language
-        prompt = self._prompt(language, vocabulary)
+        frames = WINDOW_FRAMES if full_window else min(WINDOW_FRAMES, 2 * ((len(samples) // HOP + PADDING_FRAMES) // 2))
+        encoded, guessed = self._encode(samples, frames), self._tokens(guess)
         max_tokens = min(220, int(12 + 12 * len(samples) / HEARING_RATE))
-        [result] = self._model.generate(
-            features,
-            [prompt],
-            beam_size=1,
-            max_length=max(2 * max_tokens, len(prompt) + max_tokens),
-            return_scores=True,
-            return_no_speech_prob=True,
-        )
-        tokens = result.sequences_ids[0]
-        if len(tokens) >= max_tokens and frames < WINDOW_FRAMES:
+        decoded = self._decoder.decode(encoded, self._prompt(language, vocabulary), guessed, max_tokens)
+        detected = str(self._tokenizer.id_to_token(decoded.language)).strip("<|>")
+        if detect and detected != language and decoded.language_probability > SURE_OF_LANGUAGE:
+            language = detected
+            decoded = self._decoder.decode(encoded, self._prompt(language, vocabulary), guessed, max_tokens)
+        if len(decoded.tokens) >= max_tokens and frames < WINDOW_FRAMES:
             # Nobody speaks that fast: the decoder is going round in circles.
             return self.transcribe(samples, language, vocabulary=vocabulary, full_window=True)
         return Transcript(
-            text=self._tokenizer.decode(tokens).strip(),
-            language=language,
-            confidence=float(np.exp(result.scores[0])),
-            no_speech=result.no_speech_prob,
+            self._tokenizer.decode(decoded.tokens).strip(), language, decoded.confidence, decoded.no_speech
         )
 
     def _encode(self, samples: Samples, frames: int) -> Samples:
         mel = ctranslate2.StorageView.from_array(log_mel(samples, frames, self._model.n_mels))
-        return np.array(self._model.encode(mel, to_cpu=True))
+        return np.asarray(np.array(self._model.encode(mel, to_cpu=True))[0], np.float32)
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(f" {text}", add_special_tokens=False).ids) if text else []
 
     def _prompt(self, language: str, vocabulary: Sequence[str]) -> list[int]:
-        def control(*names: str) -> list[int]:
-            return [self._control_tokens[f"<|{name}|>"] for name in names]
-
-        start = control("startoftranscript", language, "transcribe", "notimestamps")
+        start = [
+            self._controls[f"<|{name}|>"] for name in ("startoftranscript", language, "transcribe", "notimestamps")
+        ]
         if not vocabulary:
             return start
-        hint: list[int] = self._tokenizer.encode(f" {', '.join(vocabulary)}.", add_special_tokens=False).ids
-        return control("startofprev") + hint[:MAX_HINT_TOKENS] + start
+        return [self._controls["<|startofprev|>"], *self._tokens(f"{', '.join(vocabulary)}.")[:MAX_HINT_TOKENS], *start]

@@ -15,8 +15,8 @@ T = TypeVar("T")
 
 
 class Urgency(IntEnum):
-    TURN_END = 0
-    """Hearing what may be the last word."""
+    HEARING = 0
+    """The user's newest words, which decide whether anything else is still wanted."""
     VOICE = 1
     REPLY = 2
     AHEAD = 3

@@ -54,7 +54,7 @@ class EmbeddedModel:
 
     async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
         tokens, closing = await self._encode(messages)
-        result = await self._complete(tokens, {"n_predict": 1, "n_probs": 20, "temperature": 0})
+        result = await self._complete(Urgency.AHEAD, tokens, {"n_predict": 1, "n_probs": 20, "temperature": 0})
         pieces: dict[str, float] = {}
         for predicted in result.get("completion_probabilities", [])[:1]:
             for option in predicted["top_logprobs"]:
@@ -77,7 +77,7 @@ class EmbeddedModel:
         bursts = iter(FIRST_BURSTS)
         while len(written) < max_tokens:
             count = min(next(bursts, max(1, round(self._written_per_step))), max_tokens - len(written))
-            result = await self._complete(prompt + written, sampling | {"n_predict": count})
+            result = await self._complete(Urgency.REPLY, prompt + written, sampling | {"n_predict": count})
             ended = result["stop_type"] != "limit" or not result["tokens"]
             written += result["tokens"][:-1] if result["stop_type"] == "eos" else result["tokens"]
             # A step can end inside a character, so the text is taken from all the tokens.
@@ -89,8 +89,8 @@ class EmbeddedModel:
                 return
         raise OutOfTokens
 
-    async def _complete(self, tokens: list[int], options: dict[str, Any]) -> dict[str, Any]:
-        while (result := await self._step(Urgency.REPLY, tokens, options)) is None:
+    async def _complete(self, urgency: Urgency, tokens: list[int], options: dict[str, Any]) -> dict[str, Any]:
+        while (result := await self._step(urgency, tokens, options)) is None:
             pass
         return result
 

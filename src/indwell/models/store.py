@@ -84,4 +84,4 @@ def _describe(model: Model, folder: Path) -> dict[str, object]:
     return {"version": FORMAT_VERSION, "revision": model.revision, "sizes": sizes}
 
 
-_MODEL_SUFFIXES = {".bin", ".gguf", ".json", ".onnx"}
+_MODEL_SUFFIXES = {".bin", ".gguf", ".json", ".npy", ".onnx"}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from piper import PiperConfig, PiperVoice
 
 from indwell.audio import Samples
+from indwell.models.graphs import open_graph
 
 Frames = NDArray[np.float32]
 """Shape (1, channels, frames)."""
@@ -17,12 +18,8 @@ Frames = NDArray[np.float32]
 
 class PiperModel:
     def __init__(self, folder: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._plan, self._flow, self._vocoder = (
-            onnxruntime.InferenceSession(folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
-            for name in ("plan", "flow", "vocoder")
+            open_graph(folder / f"{name}.onnx", threads) for name in ("plan", "flow", "vocoder")
         )
         self._config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
         self._piper = PiperVoice(session=self._plan, config=self._config)

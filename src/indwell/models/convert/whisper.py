@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from indwell.models.convert.whisper_decoder import convert_decoder
+
 
 class _Weights:
     """Copies named tensors into the layers of a CTranslate2 specification."""
@@ -77,3 +79,4 @@ def convert(source: Path, target: Path) -> None:
     spec.optimize("int8")
     spec.save(str(target))
     shutil.copy(source / "tokenizer.json", target)
+    convert_decoder(weights.get, config["decoder_layers"], target)
