@@ -32,6 +32,11 @@ def _checked(text: str, limit: int, subject: str) -> str:
 class Prompt:
     def __init__(self, character: Character, language: Language, style: Style) -> None:
         self._persona = character.persona
+        self._examples = [
+            message
+            for said, reply in character.examples
+            for message in (Message("user", said), Message("assistant", reply))
+        ]
         self._speak_first = language.rules.speak_first
         self._rules = language.rules.speech
         if style.emotion_tags and len(character.emotions) > 1:
@@ -42,7 +47,7 @@ class Prompt:
 
     def messages(self, scene: str, entries: Sequence[Entry], heard: str | None = None) -> list[Message]:
         """`heard` is a message of the user's that is not in the history, and may still be empty."""
-        messages = [Message("system", "\n\n".join(filter(None, [self._persona, scene, self._rules])))]
+        messages = [Message("system", "\n\n".join(filter(None, [self._persona, scene, self._rules]))), *self._examples]
         said = [entry for entry in entries if entry.text] + ([] if heard is None else [Entry("user", heard)])
         for entry in newest(said, self._limit_bytes):
             # Speech that resumed before any reply was heard is the same turn.

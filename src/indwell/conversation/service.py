@@ -8,6 +8,7 @@ from indwell.conversation.history import Entry, History
 from indwell.conversation.judge import wait_for_more, without_final_mark
 from indwell.conversation.prompt import Prompt
 from indwell.conversation.reply import Reply
+from indwell.conversation.ruts import Ruts
 from indwell.errors import ModelFailed
 from indwell.hearing.ears import Ears
 from indwell.hearing.transcript import Transcript
@@ -88,7 +89,9 @@ class Conversation:
             async with self._floor:
                 self._stop_reading_ahead()
                 messages = self._prompt.messages(scene, entries, heard)
-                pieces = self._model.reply(messages, min(max_tokens or MAX_REPLY_TOKENS, MAX_REPLY_TOKENS))
+                ruts = Ruts(self.character.persona, entries, reply.heard, self.language)
+                unwanted = ruts.found_in if self._model.style.falls_into_ruts else None
+                pieces = self._model.reply(messages, min(max_tokens or MAX_REPLY_TOKENS, MAX_REPLY_TOKENS), unwanted)
                 await reply.write(pieces, self._model.style.reply_words)
 
         reply.writer = self._tasks.start(write())

@@ -43,6 +43,8 @@ class Language(Section):
     """Words that interrupt a reply however faintly they were heard."""
     request_words: frozenset[str]
     """Words that open a sentence which asks for something."""
+    repeat_words: frozenset[str]
+    """Words that ask to hear something again."""
     conjunctions: frozenset[str]
     dangling_words: frozenset[str]
     """Words that no finished sentence ends with."""

@@ -18,6 +18,8 @@ class Style(Section):
     reply_words: int = 400
     """A reply ends with the sentence that passes this many spoken words."""
     emotion_tags: bool = True
+    falls_into_ruts: bool = False
+    """Whether it has to be steered away from its own earlier words."""
     temperature: float = 0.7
     repeat_penalty: float = 1.0
 

@@ -12,7 +12,7 @@ from typing import Any
 from indwell.errors import ModelFailed
 from indwell.models.arbiter import Arbiter, Urgency
 from indwell.models.catalogue import Style
-from indwell.models.language_model import END_OF_MESSAGE, Message, OutOfTokens
+from indwell.models.language_model import END_OF_MESSAGE, Message, OutOfTokens, Unwanted
 from indwell.models.machine import llama_environment
 from indwell.models.sidecar import Sidecar
 
@@ -22,6 +22,7 @@ STEP_S = 0.05
 """How long one step may keep hearing and speaking waiting."""
 FIRST_BURSTS = (2, 1, 1, 2)
 """Tokens in a reply's first steps: the voice starts as soon as it has a word or two."""
+MAX_DETOURS = 8
 _SLOT = "\ue000"
 
 
@@ -62,7 +63,9 @@ class EmbeddedModel:
                 pieces[piece] = pieces.get(piece, 0) + math.exp(option["logprob"])
         return pieces
 
-    async def reply(self, messages: Sequence[Message], max_tokens: int) -> AsyncGenerator[str]:
+    async def reply(
+        self, messages: Sequence[Message], max_tokens: int, unwanted: Unwanted | None = None
+    ) -> AsyncGenerator[str]:
         tokens, closing = await self._encode(messages)
         prompt = tokens + closing
         max_tokens = min(max_tokens, CONTEXT_TOKENS - len(prompt) - 1)
@@ -73,21 +76,32 @@ class EmbeddedModel:
             "return_tokens": True,
         }
         written: list[int] = []
-        sent = 0
-        bursts = iter(FIRST_BURSTS)
+        banned: list[int] = []
+        sent, detours, bursts = 0, 0, iter(FIRST_BURSTS)
         while len(written) < max_tokens:
-            count = min(next(bursts, max(1, round(self._written_per_step))), max_tokens - len(written))
-            result = await self._complete(Urgency.REPLY, prompt + written, sampling | {"n_predict": count})
+            count = 1 if banned else min(next(bursts, max(1, round(self._written_per_step))), max_tokens - len(written))
+            options = sampling | {"n_predict": count, "logit_bias": [[token, False] for token in banned]}
+            result = await self._complete(Urgency.REPLY, prompt + written, options)
             ended = result["stop_type"] != "limit" or not result["tokens"]
-            written += result["tokens"][:-1] if result["stop_type"] == "eos" else result["tokens"]
-            # A step can end inside a character, so the text is taken from all the tokens.
-            text = (await self._post("/detokenize", {"tokens": written}))["content"].rstrip("\ufffd")
+            fresh = result["tokens"][:-1] if result["stop_type"] == "eos" else result["tokens"]
+            text = await self._text(written + fresh)
+            refused: list[int] = []
+            while fresh and unwanted and detours < MAX_DETOURS and unwanted(text):
+                refused, ended = [fresh.pop()], False
+                text = await self._text(written + fresh)
+            banned = refused if fresh else banned + refused
+            detours += len(refused)
+            written += fresh
             if text[sent:]:
                 yield text[sent:]
                 sent = len(text)
             if ended:
                 return
         raise OutOfTokens
+
+    async def _text(self, tokens: list[int]) -> str:
+        """A step can end inside a character, so the text is always taken from all of a reply's tokens."""
+        return str((await self._post("/detokenize", {"tokens": tokens}))["content"]).rstrip("\ufffd")
 
     async def _complete(self, urgency: Urgency, tokens: list[int], options: dict[str, Any]) -> dict[str, Any]:
         while (result := await self._step(urgency, tokens, options)) is None:

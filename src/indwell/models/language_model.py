@@ -1,11 +1,13 @@
 """What the conversation needs from any language model."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from indwell.models.catalogue import Style
 
+Unwanted = Callable[[str], bool]
+"""Whether a reply that starts like this should take another turn, if the model can be steered."""
 Role = Literal["system", "user", "assistant"]
 END_OF_MESSAGE = "\n"
 
@@ -31,5 +33,7 @@ class LanguageModel(Protocol):
     async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
         """How the last message may go on, with probabilities; None if the model cannot say."""
 
-    def reply(self, messages: Sequence[Message], max_tokens: int) -> AsyncGenerator[str]:
+    def reply(
+        self, messages: Sequence[Message], max_tokens: int, unwanted: Unwanted | None = None
+    ) -> AsyncGenerator[str]:
         """The reply's text, as it is written. Raises `OutOfTokens` after `max_tokens`."""

@@ -11,7 +11,7 @@ import httpx
 
 from indwell.errors import ModelFailed
 from indwell.models.catalogue import Style
-from indwell.models.language_model import Message, OutOfTokens
+from indwell.models.language_model import Message, OutOfTokens, Unwanted
 from indwell.models.sidecar import State
 from indwell.settings import LanguageModelSettings
 
@@ -55,7 +55,9 @@ class RemoteModel:
     async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
         return None
 
-    async def reply(self, messages: Sequence[Message], max_tokens: int) -> AsyncGenerator[str]:
+    async def reply(
+        self, messages: Sequence[Message], max_tokens: int, unwanted: Unwanted | None = None
+    ) -> AsyncGenerator[str]:
         if not self.name:
             await self.check()
         body = {"model": self.name, "messages": list(map(asdict, messages)), "max_tokens": max_tokens, "stream": True}

@@ -43,6 +43,7 @@ class Manifest(_Table):
     schema_version: Literal[1]
     character: Identity
     files: dict[Name, str] = Field(min_length=1)
+    examples: dict[Name, list[tuple[str, str]]] = Field(default_factory=dict)
     voice: dict[Name, VoiceChoice] = Field(default_factory=dict)
     emotions: Emotions = Emotions()
     avatar: Avatar = Avatar()
@@ -55,6 +56,8 @@ class Character:
     id: str
     name: str
     persona: str
+    examples: list[tuple[str, str]]
+    """Things a user might say, each with the character's reply."""
     voice: str | None
     emotions: tuple[str, ...]
     avatar: Avatar
@@ -73,13 +76,17 @@ def load_character(pack_id: str, user_packs: Path, language: str) -> Character:
     manifest = read_toml(_inside(folder, "pack.toml"), Manifest)
     persona_file = _inside(folder, manifest.files.get(language) or next(iter(manifest.files.values())))
     persona = read_text(persona_file).strip()
-    if len(persona) > MAX_PERSONA_CHARACTERS:
-        raise BadInput(f"{persona_file} is longer than {MAX_PERSONA_CHARACTERS} characters. Shorten it.")
+    examples = manifest.examples.get(language, [])
+    if len(persona) + sum(len(said) + len(reply) for said, reply in examples) > MAX_PERSONA_CHARACTERS:
+        raise BadInput(
+            f"{persona_file} and the examples are longer than {MAX_PERSONA_CHARACTERS} characters. Shorten them."
+        )
     voice = manifest.voice.get(language)
     return Character(
         id=manifest.character.id,
         name=manifest.character.name,
         persona=persona,
+        examples=examples,
         voice=voice.voice if voice and voice.backend == "piper" else None,
         emotions=tuple(name.lower() for name in manifest.emotions.available if name) or ("neutral",),
         avatar=manifest.avatar,
