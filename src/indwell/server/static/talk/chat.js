@@ -65,6 +65,8 @@ export class Chat {
         this.#extend(event);
         break;
       case "indwell.text.kept":
+        // Starting a new conversation cuts a reply short, and this must not bring it back.
+        if (!this.#messages.has(id)) break;
         this.#settle(id, "assistant", event.text);
         this.#markInterrupted(id);
         break;
@@ -117,7 +119,7 @@ export class Chat {
     for (const message of this.#messages.values()) {
       if (message.responseId !== id) continue;
       this.#settle(message.id, "assistant", message.text);
-      if (status === "cancelled") continue;
+      if (status === "cancelled" || !message.text.trim()) continue;
       byId("announcer").textContent = `${this.name}: ${message.body.innerText}`;
     }
   }

@@ -2,20 +2,22 @@ import { byId } from "./dom.js";
 
 /**
  * Wires up the text box. A message sent while offline stays in the box and goes on reconnecting.
+ * One that the server refuses comes back to the box.
  * @param {import("./connection.js").Connection} connection
- * @param {(text: string) => void} say
+ * @param {(text: string) => string} say Returns the event id that a refusal would name.
  */
 export function bindComposer(connection, say) {
   const form = byId("composer");
   const box = byId("message");
   let waiting = false;
+  let sent = null;
 
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const text = box.value.trim();
     waiting = Boolean(text) && !connection.isOpen;
     if (!text || waiting) return;
-    say(text);
+    sent = { text, eventId: say(text) };
     box.value = "";
   });
   box.addEventListener("input", () => (waiting = false));
@@ -25,4 +27,7 @@ export function bindComposer(connection, say) {
     form.requestSubmit();
   });
   connection.addEventListener("open", () => waiting && form.requestSubmit());
+  connection.addEventListener("message", ({ data: { error } }) => {
+    if (sent && error?.event_id === sent.eventId) box.value ||= sent.text;
+  });
 }

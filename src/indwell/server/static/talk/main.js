@@ -76,6 +76,8 @@ connection.addEventListener("close", () => {
 connection.addEventListener("message", ({ data: event }) => {
   turns.handle(event);
   chat.handle(event);
+  // Speech disproves a warning about the microphone.
+  if (event.type === "indwell.transcript.partial") dismissAlert();
   if (event.type === "error" && !HARMLESS_ERRORS.has(event.error.code)) {
     showAlert(event.error.message, { urgent: event.error.code === "microphone_silent" });
   }
@@ -84,7 +86,7 @@ connection.addEventListener("message", ({ data: event }) => {
 bindComposer(connection, (text) => {
   // Browsers let sound start only from a gesture such as this one.
   context.resume();
-  turns.say(text);
+  return turns.say(text);
 });
 byId("stop").addEventListener("click", () => turns.interrupt());
 byId("new-conversation").addEventListener("click", startNewConversation);

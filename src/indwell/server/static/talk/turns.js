@@ -21,6 +21,9 @@ export class Turns {
   #userSpeaking = false;
   #holding = false;
   #expectingReply = false;
+  /** The id of the event that offered the user's turn, until the server takes or refuses it. */
+  #offer = null;
+  #offerCount = 0;
   #heardAtMs = -Infinity;
   #emotion = { name: "neutral", untilMs: 0 };
 
@@ -51,8 +54,13 @@ export class Turns {
       case "conversation.item.input_audio_transcription.completed":
         if (!event.transcript.trim()) this.#expectingReply = false;
         break;
+      case "conversation.item.added":
+        if (this.#offer) this.#send("response.create");
+        this.#offer = null;
+        break;
       case "error":
-        this.#expectingReply = false;
+        if (event.error.event_id === this.#offer) this.#offer = null;
+        if (!this.#offer) this.#expectingReply = false;
         break;
       case "indwell.playback.pause":
       case "indwell.playback.resume":
@@ -63,12 +71,11 @@ export class Turns {
     }
   }
 
-  /** Sends a typed message. */
+  /** Sends a typed message, and returns the event id that a refusal would name. */
   say(text) {
     this.interrupt();
     const item = { type: "message", role: "user", content: [{ type: "input_text", text }] };
-    this.#send("conversation.item.create", { item });
-    this.#askForReply();
+    return this.#offerTurn("conversation.item.create", { item });
   }
 
   /** Begins a push-to-talk turn. */
@@ -82,8 +89,7 @@ export class Turns {
   release() {
     if (!this.#holding) return;
     this.#holding = false;
-    this.#send("input_audio_buffer.commit");
-    this.#askForReply();
+    this.#offerTurn("input_audio_buffer.commit");
   }
 
   /** Abandons whatever the microphone has sent of an unfinished turn. */
@@ -144,9 +150,12 @@ export class Turns {
     return [...this.#responses.values()].some((response) => !response.silenced);
   }
 
-  #askForReply() {
-    this.#send("response.create");
+  /** The reply is asked for only once the turn is taken, or a refused turn would be answered too. */
+  #offerTurn(type, fields = {}) {
+    this.#offer = `turn_${++this.#offerCount}`;
+    this.#send(type, { ...fields, event_id: this.#offer });
     this.#expectingReply = true;
+    return this.#offer;
   }
 
   #handleResponse(event) {
@@ -205,6 +214,7 @@ export class Turns {
     for (const response of [...playing, ...this.#responses.values()]) this.#cut(response);
     this.#player.paused = false;
     this.#expectingReply = false;
+    this.#offer = null;
   }
 
   #cut(response) {

@@ -8,7 +8,8 @@ import { byId, setText } from "./dom.js";
 const MODE_KEY = "indwell.microphone-mode";
 const PRE_ROLL_FRAMES = 200 / FRAME_MS;
 const FRAMES_PER_METER_UPDATE = 3;
-const CONTROLS = "a, button, input, textarea, select, summary";
+// Radio buttons are left out: choosing push-to-talk leaves the focus on one, and Space must work next.
+const CONTROLS = "a, button, input:not([type=radio]), textarea, select, summary";
 const INSECURE =
   "Browsers allow voice only on a secure page. Open Indwell at localhost or over HTTPS. You can still type.";
 

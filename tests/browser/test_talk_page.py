@@ -1,0 +1,193 @@
+"""The pages as a user meets them. `open_tab` fails any test that leaves a console error or a CSP violation."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.async_api import expect
+from support.browser import open_tab
+from support.recordings import hiss
+from support.servers import TOKEN
+
+from indwell.audio import Sound, decode
+
+pytestmark = pytest.mark.models
+
+HEARD = "#chat .message.user:not(.pending) .text"
+REPLY = "#chat .message.assistant"
+FRANCE = re.compile("France", re.IGNORECASE)
+# It outlasts any wait in a test, so silence can only mean that it was stopped.
+LONG_STORY = " ".join(f"On day {day} the old keeper climbed the stairs and lit the great lamp." for day in range(1, 26))
+WATCH_MOUTH = """() => {
+  const mouth = document.querySelector('#face [data-part="mouth"]');
+  window.shapes = new Map();
+  const note = () => shapes.set(document.getElementById("face").dataset.viseme, mouth.innerHTML);
+  new MutationObserver(note).observe(mouth, { attributes: true, subtree: true });
+}"""
+
+
+def question():
+    """A fixed take, made with Kokoro (Apache-2.0): Piper differs on every run, and sometimes pauses in mid-question."""
+    speech = decode(Path(__file__).with_name("capital_of_france.flac").read_bytes())
+    quiet = hiss(1, speech.rate)
+    return Sound(np.concatenate([quiet, speech.samples, quiet]), speech.rate)
+
+
+def history(server):
+    return server.http.get("/api/conversation").json()["messages"]
+
+
+async def write(page, text):
+    await page.fill("#message", text)
+    await page.keyboard.press("Enter")
+
+
+async def until_story_is_under_way(tab):
+    """Some whole words have been played, so an interruption has something to keep."""
+    await tab.until_heard()
+    await tab.page.evaluate("window.heardAtS = loudspeaker.context.currentTime")
+    await tab.until("loudspeaker.context.currentTime > heardAtS + 1 && loudspeaker.peak() > 0.05")
+
+
+async def test_speech_is_shown_and_answered_aloud_with_a_moving_mouth(server):
+    async with open_tab(question()) as tab:
+        await tab.sign_in(server)
+        await expect(tab.page.locator('#face [data-part="mouth"]')).to_be_attached()
+        await tab.page.evaluate(WATCH_MOUTH)
+
+        await expect(tab.page.locator(HEARD).first).to_contain_text(FRANCE)
+        await tab.until_heard()
+        await tab.until("new Set(shapes.values()).size >= 3")
+        await expect(tab.page.locator(f"{REPLY} .text").first).not_to_be_empty()
+        await expect(tab.page.locator("#status")).to_contain_text("tiny tier")
+
+
+async def test_the_keyboard_alone_takes_a_turn_and_unlocks_sound(scripted, llm):
+    async with open_tab(autoplay=False) as tab:
+        page = tab.page
+        await tab.sign_in(scripted)
+        assert await page.evaluate("loudspeaker.context.state") == "suspended"
+        for _ in range(10):
+            await page.keyboard.press("Tab")
+            if await page.evaluate("document.activeElement.id") == "message":
+                break
+        await page.keyboard.type("Any tea?")
+        await page.keyboard.press("Enter")
+
+        await expect(page.locator(HEARD)).to_have_text("Any tea?")
+        await expect(page.locator(f"{REPLY} .text")).to_have_text(llm.reply)
+        await tab.until_heard()
+        await expect(page.locator(".latency b")).to_have_text(re.compile(r"^\d+ ms$"))
+        await expect(page.locator('.latency li[data-stage="voice"]')).to_be_visible()
+        await expect(page.locator("#face")).to_have_attribute("data-state", "idle")
+
+
+async def test_speech_over_a_reply_silences_it_and_keeps_what_was_played(scripted, llm):
+    llm.reply = LONG_STORY
+    async with open_tab(question()) as tab:
+        page = tab.page
+        await tab.sign_in(scripted)
+        await until_story_is_under_way(tab)
+        llm.stall_after_words = 0  # The next reply must not fill the silence.
+        # Reopening the microphone plays the question again, this time over the reply.
+        await page.click('#talk[data-phase="open"]')
+        await page.click('#talk[data-phase="off"]')
+
+        await expect(page.locator(f"{REPLY}.interrupted")).to_contain_text("Interrupted")
+        await tab.until_silent()
+        await expect(page.locator(HEARD).nth(1)).to_contain_text(FRANCE)
+        kept = history(scripted)[1]
+        assert kept["interrupted"]
+        assert LONG_STORY.startswith(kept["text"])
+        assert len(kept["text"]) < len(LONG_STORY)
+        await expect(page.locator(f"{REPLY}.interrupted .text")).to_have_text(kept["text"])
+
+
+async def test_escape_stops_a_reply_and_a_new_conversation_leaves_nothing(scripted, llm):
+    llm.reply = LONG_STORY
+    async with open_tab() as tab:
+        page = tab.page
+        await tab.sign_in(scripted)
+        await write(page, "Tell me a story.")
+        await until_story_is_under_way(tab)
+        await page.keyboard.press("Escape")
+        await expect(page.locator(f"{REPLY}.interrupted")).to_be_visible()
+        await tab.until_silent()
+
+        await write(page, "Go on.")
+        await tab.until("loudspeaker.peak() > 0.05")
+        await page.click("#new-conversation")
+        await tab.until_silent()
+        await expect(page.locator("#chat .message")).to_have_count(0)
+        assert history(scripted) == []
+
+
+async def test_push_to_talk_sends_the_turn_on_release(scripted, llm):
+    async with open_tab(question()) as tab:
+        page = tab.page
+        # Chosen beforehand, so that the open microphone cannot take the question first.
+        await page.add_init_script("localStorage.setItem('indwell.microphone-mode', 'push')")
+        await tab.sign_in(scripted)
+        await page.click("#microphone-off")
+        await page.get_by_label("Push to talk").click()
+
+        await page.keyboard.down("Space")
+        await expect(page.locator("#talk")).to_have_attribute("data-phase", "held")
+        await expect(page.locator("#chat .message.user.pending")).to_contain_text(FRANCE)
+        assert history(scripted) == []
+        await page.keyboard.up("Space")
+
+        await expect(page.locator(HEARD)).to_contain_text(FRANCE)
+        await expect(page.locator(f"{REPLY} .text")).to_have_text(llm.reply)
+        await tab.until_heard()
+
+
+async def test_signing_in_takes_the_right_token(scripted):
+    async with open_tab() as tab:
+        page = tab.page
+        await page.goto(scripted.url)
+        await page.fill("#token", "a guess")
+        await page.keyboard.press("Enter")
+        await expect(page.locator("#problem")).to_contain_text("not the token")
+        assert "401" in tab.errors.pop()  # Chromium logs every refused request.
+
+        await page.fill("#token", TOKEN)
+        await page.keyboard.press("Enter")
+        await expect(page.locator("#connection")).to_have_text("Connected")
+
+
+async def test_markup_stays_text_and_fits_a_phone(scripted, llm):
+    markup = f'<img src="/static/favicon.svg" onerror="alert(1)"><b>{"wide" * 30}</b>'
+    llm.reply = f"Here it is.\n\n```\n{markup}\n```"
+    async with open_tab(viewport={"width": 360, "height": 640}, color_scheme="dark") as tab:
+        page = tab.page
+        await tab.sign_in(scripted)
+        await write(page, markup)
+        await expect(page.locator(f"{REPLY}:not(.pending)")).to_be_visible()
+        for _ in ("as streamed", "from the history"):
+            await expect(page.locator(HEARD)).to_have_text(markup)
+            await expect(page.locator(f"{REPLY} pre")).to_have_text(markup)
+            await expect(page.locator("#chat .text :is(img, b)")).to_have_count(0)
+            assert await page.evaluate("['html', '#chat'].every((s) => document.querySelector(s).scrollWidth <= 360)")
+            await page.reload()
+
+
+async def test_a_refused_message_is_handed_back_and_not_answered(scripted, llm):
+    too_long = "word " * 2000 + "end"
+    async with open_tab() as tab:
+        page = tab.page
+        await tab.sign_in(scripted)
+        await write(page, too_long)
+        await expect(page.locator("#alert")).to_be_visible()
+        await expect(page.locator("#message")).to_have_value(too_long)
+
+        await write(page, "Any tea?")
+        await expect(page.locator("#chat .text")).to_have_text(["Any tea?", llm.reply])
+        assert len(llm.requests) == 1
+
+
+async def test_an_all_zero_microphone_is_reported(scripted):
+    async with open_tab(Sound(np.zeros(24_000, np.float32), 24_000)) as tab:
+        await tab.sign_in(scripted)
+        await expect(tab.page.locator("#alert.urgent")).to_contain_text("only zeros")
