@@ -63,7 +63,7 @@ function lastSoundS(level) {
 }
 
 window.interrupt = async ([speech, rate]) => {
-  const deadlineS = context.currentTime + 60;
+  const deadlineS = context.currentTime + 5; // A short reply may be over already.
   const untilSounding = async () => {
     while (context.currentTime - lastSoundS(0.05) > 0.02 && context.currentTime < deadlineS) await sleep(10);
   };
