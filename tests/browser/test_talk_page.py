@@ -1,16 +1,15 @@
 """The pages as a user meets them. `open_tab` fails any test that leaves a console error or a CSP violation."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.async_api import expect
 from support.browser import open_tab
-from support.recordings import hiss
+from support.recordings import recording
 from support.servers import TOKEN
 
-from indwell.audio import Sound, decode
+from indwell.audio import Sound
 
 pytestmark = pytest.mark.models
 
@@ -28,10 +27,7 @@ WATCH_MOUTH = """() => {
 
 
 def question():
-    """A fixed take, made with Kokoro (Apache-2.0): Piper differs on every run, and sometimes pauses in mid-question."""
-    speech = decode(Path(__file__).with_name("capital_of_france.flac").read_bytes())
-    quiet = hiss(1, speech.rate)
-    return Sound(np.concatenate([quiet, speech.samples, quiet]), speech.rate)
+    return recording(1, "What is the capital of France?", 1)
 
 
 def history(server):

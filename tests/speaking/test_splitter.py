@@ -85,8 +85,8 @@ DIRECTIONS = [
 NUMBERS = [
     ("Pi is 3.14. In 1999. Then", "Pi is 3.14.¶In 1999.¶Then"),
     ("At 3:30 p.m. we go at 5 p.m. Then", "At 3:30 p.m we go at 5 p.m.¶Then"),
-    ("$5.50, or €1,000, is 50%.", "$5.50, or €1,000, is 50%."),
-    ("Take 5-10 or 5–10.", "Take 5-10 or 5-10."),
+    ("$5.50, or €1,000, is 50%.", "5.50 dollars, or 1,000 euros, is 50%."),
+    ("Take 5-10 or 5–10.", "Take 5 to 10 or 5 to 10."),
     (".5 or -5°C (-2) or −1", ".5 or -5°C -2 or −1"),
     ("2*3 = 6 and 2 * 3 too", "2 × 3 = 6 and 2 × 3 too"),
     ("42. That is it.", "42.¶That is it."),

@@ -14,7 +14,9 @@ from indwell.models.store import Store
 def piper():
     from indwell.speaking.piper_model import PiperModel
 
-    return PiperModel(Store(cache_folder()).fetch("en_US-john-medium"), 2)
+    model = PiperModel(Store(cache_folder()).fetch("en_US-john-medium"), 2)
+    model._config.noise_scale = model._config.noise_w_scale = 0  # The same take on every run.
+    return model
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from indwell.conversation.history import Entry, History
-from indwell.conversation.judge import wait_for_more, without_final_mark
+from indwell.conversation.judge import UNFINISHED_WAIT_S, wait_for_more, without_final_mark
 from indwell.conversation.prompt import Prompt
 from indwell.conversation.reply import Reply
 from indwell.conversation.ruts import Ruts
@@ -65,9 +65,9 @@ class Conversation:
         """Seconds of silence after which these words are a whole turn."""
         self._stop_reading_ahead()
         pieces = None
-        with suppress(ModelFailed):
-            messages = self._prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
-            pieces = await self._model.next_pieces(messages)
+        messages = self._prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
+        with suppress(ModelFailed, TimeoutError):
+            pieces = await asyncio.wait_for(self._model.next_pieces(messages), UNFINISHED_WAIT_S)
         return self._patience * wait_for_more(heard.text, pieces, self.language_of(heard))
 
     def draft(

@@ -36,6 +36,9 @@ class Language(Section):
     ordinal_dot: bool = False
     """Whether "3." is an ordinal and not the end of a sentence."""
     abbreviations: dict[str, str]
+    currencies: dict[str, str]
+    """Each sign's name, said after the amount."""
+    range_word: str
     stage_words: frozenset[str]
     backchannels: frozenset[str]
     """Words that only show that someone is listening."""

@@ -153,6 +153,11 @@ class Splitter:
             (r"(?<=\d)(?:\*| \* )(?=\d)", lambda match: self._emit(match[0], " × ")),
             (r"\s", self._space),
             (rf"(?i)(?:{spaced})(?=\.)", self._say_word),
+            (
+                r"([$€£¥])(\d(?:[.,]?\d){0,14}+(?: \p{L}{1,4}illi(?:on|arde)(?:e?n)?+)?+)(?=[^.,\p{L}]|[.,].)",
+                self._money,
+            ),
+            (r"(?<![\d-])(\d{1,4}+)[-–](\d{1,4}+)(?=[^\p{L}-])", self._range),
             (rf"{sign}{_WORD}(?=[^'’.@/&,:-]|(?<!\d)[,:]|..)|[{_UNSPACED}]", self._say_word),
             (rf"([。！？।]{{1,4}}+){_CLOSERS}(?=.)", self._full_stop),
             (rf"([.!?…]{{1,8}}+){_CLOSERS}(?= {{0,4}}+(.))", self._stop),
@@ -315,6 +320,14 @@ class Splitter:
         self._word = match[0]
         dotted = self._text[self._position : self._position + 1] == "."
         return self._emit(match[0], (dotted and self._in_full(match[0])) or match[0])
+
+    def _money(self, match: Match) -> Iterator[Part]:
+        return self._emit(match[0], f"{match[2]} {self._language.currencies[match[1]]}")
+
+    def _range(self, match: Match) -> Iterator[Part]:
+        """Anything else, such as a telephone number, does not count upward in like steps."""
+        is_range = int(match[1]) < int(match[2]) and len(match[2]) <= max(3, len(match[1]))
+        return self._emit(match[0], f"{match[1]} {self._language.range_word} {match[2]}" if is_range else match[0])
 
     def _full_stop(self, match: Match) -> Iterator[Part]:
         yield from self._emit(match[0], match[1])
