@@ -44,14 +44,20 @@ def to_pcm(samples: Samples) -> bytes:
     return np.asarray(samples.clip(-1, 1) * 32767, "<i2").tobytes()
 
 
+class _Stream(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        """Otherwise soundfile seeks after each read, which fails in a FLAC file that was written to a pipe."""
+        return False
+
+
 def decode(data: bytes) -> Sound:
     """A WAV, FLAC, OGG or MP3 file of any rate and channel count, as mono at the hearing rate."""
     try:
-        with soundfile.SoundFile(io.BytesIO(data)) as file:
+        with _Stream(io.BytesIO(data)) as file:
             rate, blocks, frames = file.samplerate, [], 0
             # The header's length cannot be trusted: streaming encoders leave it blank.
             while len(block := file.read(65536, dtype="float32", always_2d=True)):
-                blocks.append(np.nan_to_num(block).mean(axis=1))
+                blocks.append(np.nan_to_num(block).clip(-1, 1).mean(axis=1))
                 frames += len(block)
                 if frames > MAX_UTTERANCE_S * rate:
                     raise BadInput(f"The recording is longer than {MAX_UTTERANCE_S // 60} minutes. Split it.")
@@ -59,4 +65,4 @@ def decode(data: bytes) -> Sound:
         raise BadInput("The audio file is empty, damaged or not WAV, FLAC, OGG or MP3. Export it again.") from error
     if not blocks:
         raise BadInput("The audio file holds no sound. Record it again.")
-    return Sound(Sound(np.concatenate(blocks).clip(-1, 1), rate).at(HEARING_RATE), HEARING_RATE)
+    return Sound(Sound(np.concatenate(blocks), rate).at(HEARING_RATE), HEARING_RATE)

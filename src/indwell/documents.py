@@ -1,17 +1,20 @@
 """Reading the files that people write by hand, and explaining what is wrong with any document."""
 
 import difflib
+import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from indwell.errors import BadInput
 
 MAX_FILE_BYTES = 256 * 1024
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+Version = Annotated[int, Field(ge=1, le=1)]
 Words = Annotated[tuple[str, ...], BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)]
 
 
@@ -39,6 +42,11 @@ class Section(BaseModel):
 Document = TypeVar("Document", bound=BaseModel)
 
 
+def fits_header(secret: str) -> bool:
+    """Whether HTTP can carry it as a bearer token."""
+    return secret.isascii() and secret.isprintable() and secret == secret.strip()
+
+
 def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -51,12 +59,24 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path, shape: type[Document]) -> Document:
+    text = read_text(path)
     try:
-        return shape.model_validate(tomllib.loads(read_text(path)))
+        return shape.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}.") from error
+        raise BadInput(f"{path} is not valid TOML: {error}.{_culprit(text, str(error))}") from error
     except ValidationError as error:
         raise BadInput(f"{path}: {explain(error.errors()[0])}") from error
+
+
+def _culprit(text: str, message: str) -> str:
+    """Names the character at fault: a curly quote or a no-break space looks right. The line itself may hold a key."""
+    if not (place := re.search(r"line (\d+), column (\d+)", message)):
+        return ""
+    character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    if character.isalpha():
+        return ' Text needs "quotes" around it.' if message.startswith("Invalid value") else ""
+    name = character and unicodedata.name(character, "")
+    return f" The character there is: {name.lower()}." if name else ""
 
 
 def explain(problem: Any) -> str:

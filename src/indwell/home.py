@@ -10,12 +10,14 @@ from pathlib import Path
 import filelock
 import platformdirs
 
-from indwell.errors import Unavailable
+from indwell.documents import fits_header
+from indwell.errors import BadInput, Unavailable
 
 
 def cache_folder() -> Path:
     """Models live apart from any home, so that a new home starts fast."""
-    return Path(os.environ.get("INDWELL_CACHE") or platformdirs.user_cache_path("indwell", appauthor=False))
+    folder = os.environ.get("INDWELL_CACHE") or platformdirs.user_cache_path("indwell", appauthor=False)
+    return Path(folder).expanduser()
 
 
 def write_private(path: Path, text: str) -> None:
@@ -45,6 +47,8 @@ class Home:
     def token(self) -> str:
         """The owner's token, made on first use."""
         if given := os.environ.get("INDWELL_TOKEN", "").strip():
+            if not fits_header(given):
+                raise BadInput("INDWELL_TOKEN may hold only ASCII letters, digits and punctuation. Choose another.")
             return given
         path = self.folder / "token.json"
         with filelock.FileLock(self.folder / "token.lock"):
@@ -52,7 +56,7 @@ class Home:
                 write_private(path, json.dumps({"version": 1, "token": secrets.token_urlsafe(32)}))
         try:
             return str(json.loads(path.read_bytes())["token"])
-        except (ValueError, KeyError) as error:
+        except (ValueError, KeyError, TypeError) as error:
             raise Unavailable(f"{path} is damaged. Delete it to get a new token.") from error
 
     @contextmanager

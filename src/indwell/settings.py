@@ -1,22 +1,28 @@
 """What the owner can set in `config.toml`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError
 
-from indwell.documents import Name, Section, Words, explain, read_toml
+from indwell.documents import Name, Section, Version, Words, explain, fits_header, read_toml
 from indwell.errors import BadInput
 
 Port = Annotated[int, Field(ge=0, le=65535)]
+
+
+def _sendable(key: SecretStr) -> SecretStr:
+    if not fits_header(key.get_secret_value()):
+        raise ValueError("it holds a character that no key has; copy it again")
+    return key
 
 
 class LanguageModelSettings(Section):
     url: HttpUrl | None = None
     """An OpenAI-compatible server that replaces the embedded model."""
     model: str | None = None
-    api_key: SecretStr | None = None
-    timeout_s: float = Field(default=30, gt=0)
+    api_key: Annotated[SecretStr, AfterValidator(_sendable)] | None = None
+    timeout_s: float = Field(default=30, gt=0, allow_inf_nan=False)
     """The longest wait for any one step of a reply."""
 
 
@@ -31,8 +37,8 @@ class HearingSettings(Section):
 
 
 class Settings(Section):
-    version: Literal[1] = 1
-    host: str = "127.0.0.1"
+    version: Version = 1
+    host: Name = "127.0.0.1"
     port: Port = 8765
     robot_port: Port = 8790
     allowed_hosts: Words = ()
@@ -54,6 +60,8 @@ def load_settings(path: Path, *, llm_url: str | None = None, llm_model: str | No
     if llm_url and llm_url.rstrip("/") != str(stored["llm"]["url"]).rstrip("/"):
         # The stored key and model belong to the stored server.
         stored["llm"] |= {"api_key": None, "model": None}
+    if llm_model and not (llm_url or stored["llm"]["url"]):
+        raise BadInput("--llm-model names a model on another server. Add --llm-url, or choose a --tier.")
     stored["llm"] |= given(url=llm_url, model=llm_model)
     try:
         return Settings.model_validate(stored | given(**options))

@@ -1,7 +1,7 @@
 """The running companion: its models and its conversation."""
 
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -40,6 +40,7 @@ class ModelStatus(BaseModel):
     state: State
     pid: int | None = None
     restarts: int = 0
+    fault: str | None = None
 
 
 class Status(BaseModel):
@@ -126,10 +127,12 @@ class Companion:
                 ModelStatus(role="hearing", name=self._names["hearing"], device=self._ears.device, state="ready")
             )
         if isinstance(remote := self._model, RemoteModel):
-            if remote.state != "ready":
-                await self._reach(remote)
+            if remote.fault:
+                await _reach(remote)
+            state: State = "unreachable" if remote.fault else "ready"
+            name = remote.name or "?"
             models.append(
-                ModelStatus(role="language", name=remote.name or "?", device=remote.address, state=remote.state)
+                ModelStatus(role="language", name=name, device=remote.address, state=state, fault=remote.fault)
             )
         for role, owner in (("language", self._model), ("voice", self._voice)):
             if role in self._names and isinstance(owner, EmbeddedModel | PiperSidecar):
@@ -143,7 +146,7 @@ class Companion:
             pack=self.settings.pack,
             character=self.character.name,
             models=models,
-            notices=self._notices,
+            notices=[*self._notices, *(model.fault for model in models if model.fault)],
         )
 
     async def _fetch(self, name: str) -> Path:
@@ -153,20 +156,12 @@ class Companion:
         if self.settings.llm.url:
             self._model = RemoteModel(self.settings.llm)
             self._resources.push_async_callback(self._model.close)
-            await self._reach(self._model)
+            await _reach(self._model)
             return
         self._model, choice = await self._tiers.start(self.settings.tier)
         self._resources.push_async_callback(self._model.sidecar.close)
         self._tier, self._names["language"] = choice.tier, catalogue().tiers[choice.tier].language_model
         self._notices += choice.notices
-
-    async def _reach(self, remote: RemoteModel) -> None:
-        """A server that is down may yet be started, so it is a notice and no reason to stop."""
-        self._notices = [notice for notice in self._notices if remote.address not in notice]
-        try:
-            await remote.check()
-        except ModelFailed as error:
-            self._notices.append(str(error))
 
     async def _start_hearing(self) -> None:
         async def start(name: str) -> None:
@@ -194,3 +189,9 @@ class Companion:
         else:
             await start(name := last)
         self._names[role] = name
+
+
+async def _reach(remote: RemoteModel) -> None:
+    """A server that is down may yet be started, so it is a notice and no reason to stop."""
+    with suppress(ModelFailed):
+        await remote.check()

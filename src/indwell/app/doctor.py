@@ -59,7 +59,8 @@ class Examination:
     def check_status(self, status: Status) -> None:
         for model in status.models:
             if model.state != "ready":
-                self.report(model.role, "fault", f"{model.name} is {model.state}. See the logs folder in the home.")
+                detail = model.fault or f"{model.name} is {model.state}. See the logs folder in the home."
+                self.report(model.role, "note" if model.state == "starting" else "fault", detail)
             elif model.restarts:
                 detail = f"{model.name} on {model.device}, after {model.restarts} restarts. See the home's logs folder."
                 self.report(model.role, "note", detail)

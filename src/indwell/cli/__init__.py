@@ -16,10 +16,12 @@ for command in (serve.serve, talk.ask, talk.chat, health.status, health.doctor, 
 
 def main() -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # Not every console can show every reply.
+    # Not every console can show every reply, and not every pipe holds valid text.
+    for stream in filter(None, (sys.stdin, sys.stdout, sys.stderr)):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="indwell")
     except IndwellError as error:
-        print(error, file=sys.stderr)
-        sys.exit(1)
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"Cannot use {error.filename or 'a file'}: {error.strerror}. Check its permissions and the free disk.")

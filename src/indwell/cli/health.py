@@ -51,7 +51,7 @@ def _status_lines(report: dict[str, Any]) -> list[str]:
 
 
 def doctor(as_json: options.AsJson = False) -> None:
-    """Name each fault with its remedy, and the device each model runs on."""
+    """Name each fault, its remedy, and where each model runs."""
     from indwell.app.doctor import Examination
 
     examination = Examination()

@@ -8,16 +8,24 @@ from typing import Any, NoReturn
 
 
 def take_orders() -> dict[str, Any]:
-    """Read the orders, and from then on exit when the parent's end of the pipe closes, however the parent ended."""
+    """Read the orders, and from then on live only as long as the parent."""
     orders: dict[str, Any] = json.loads(sys.stdin.readline())
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     return orders
+
+
+def exit_with_parent() -> None:
+    """Exit when the parent's end of standard input closes, however the parent ended."""
+    threading.Thread(target=_await_parent, daemon=True).start()
 
 
 def report_ready(port: int, device: str) -> None:
     print("READY", json.dumps({"port": port, "device": device}), flush=True)
+    os.dup2(2, 1)  # Nobody reads the pipe any more, and a full one would block.
 
 
-def _exit_with_parent() -> NoReturn:
-    sys.stdin.read()
+def _await_parent() -> NoReturn:
+    # Not through sys.stdin: Python aborts at exit if a thread holds its lock, which would hide the real fault.
+    while os.read(0, 1):
+        pass
     os._exit(0)

@@ -13,6 +13,12 @@ from indwell.errors import Unavailable
 from indwell.models.catalogue import Model
 
 ATTEMPTS_WITHOUT_PROGRESS = 3
+_RESUME = "Check the connection and run the command again; the download resumes where it stopped."
+_REFUSALS = {
+    401: "The hub wants a valid token. Check HF_TOKEN.",
+    403: "The hub or a proxy forbids it. Check HF_TOKEN and HF_ENDPOINT.",
+    404: "The hub has no such file. Check the name and HF_ENDPOINT.",
+}
 
 
 def download(model: Model, file: str, folder: Path, progress: Progress) -> None:
@@ -34,14 +40,12 @@ def download(model: Model, file: str, folder: Path, progress: Progress) -> None:
         except httpx.HTTPError as error:
             size = part.stat().st_size
             failures, furthest = (0, size) if size > furthest else (failures + 1, furthest)
-            refused = isinstance(error, httpx.HTTPStatusError) and error.response.status_code in (401, 403, 404)
-            if refused or failures >= ATTEMPTS_WITHOUT_PROGRESS:
+            status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 0
+            if status in _REFUSALS or failures >= ATTEMPTS_WITHOUT_PROGRESS:
                 progress.remove_task(bar)
-                cause = f"HTTP {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else error
-                raise Unavailable(
-                    f"Could not download {target.name} from {model.repository} ({cause}). "
-                    "Check the connection and run the command again; the download resumes where it stopped."
-                ) from error
+                cause, remedy = f"HTTP {status}" if status else error, _REFUSALS.get(status, _RESUME)
+                message = f"Could not download {target.name} from {model.repository} ({cause}). {remedy}"
+                raise Unavailable(message) from error
             time.sleep(0.3 * failures)
     if digest:
         with part.open("rb") as content:

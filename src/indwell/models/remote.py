@@ -12,7 +12,6 @@ import httpx
 from indwell.errors import ModelFailed
 from indwell.models.catalogue import Style
 from indwell.models.language_model import Message, OutOfTokens, Unwanted
-from indwell.models.sidecar import State
 from indwell.settings import LanguageModelSettings
 
 CHECK_TIMEOUT_S = 3
@@ -25,7 +24,8 @@ class RemoteModel:
         self.style = Style()
         self.name = settings.model
         self.address = url.netloc.decode()
-        self.state: State = "starting"
+        self.fault: str | None = None
+        """Why the last call failed, if it did."""
         self._timeout_s = settings.timeout_s
         self._http = httpx.AsyncClient(
             base_url=url,
@@ -47,7 +47,7 @@ class RemoteModel:
             if not (self.name and response.status_code == httpx.codes.NOT_FOUND):
                 response.raise_for_status()
             self.name = self.name or response.json()["data"][0]["id"]
-            self.state = "ready"
+            self.fault = None
 
     async def prefill(self, messages: Sequence[Message]) -> None:
         """The protocol has no way to read ahead without paying for a reply."""
@@ -70,7 +70,7 @@ class RemoteModel:
                 response = await self._http.send(request, stream=True)
             try:
                 lines, finished = response.raise_for_status().aiter_lines(), None
-                self.state = "ready"
+                self.fault = None
                 while not finished:
                     async with asyncio.timeout_at(deadline):
                         line = await anext(lines, None)
@@ -90,7 +90,6 @@ class RemoteModel:
         try:
             yield
         except (httpx.HTTPError, TimeoutError, ValueError, LookupError, TypeError, AttributeError) as error:
-            self.state = "unreachable"
             match error:
                 case httpx.HTTPStatusError():
                     cause = f"answered HTTP {error.response.status_code}. Check the URL, the model and the API key"
@@ -102,7 +101,8 @@ class RemoteModel:
                     cause = (
                         "gave no usable answer. Check that the URL is its OpenAI-compatible one and a model is loaded"
                     )
-            raise ModelFailed(f"The language model at {self.address} {cause}.") from error
+            self.fault = f"The language model at {self.address} {cause}."
+            raise ModelFailed(self.fault) from error
 
 
 def _read_event(line: str) -> tuple[str, str | None]:
@@ -113,4 +113,5 @@ def _read_event(line: str) -> tuple[str, str | None]:
     if data == "[DONE]":
         return "", "stop"
     choice: dict[str, Any] = next(iter(json.loads(data)["choices"]), {})
-    return str(choice.get("delta", {}).get("content") or ""), choice.get("finish_reason")
+    text = str((choice.get("delta") or {}).get("content") or "")
+    return text.encode(errors="ignore").decode(), choice.get("finish_reason")  # JSON can carry half a character.

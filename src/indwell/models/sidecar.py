@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import httpx
+import psutil
 
 from indwell.errors import ModelFailed
 from indwell.tasks import Tasks
@@ -154,8 +155,9 @@ class Sidecar:
         self._ready.clear()
         self.state = "restarting"
         if self._process and self._process.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                self._process.kill()
+            # Not asyncio's kill, which reaps a child that has just died and so loses its exit code.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                psutil.Process(self._process.pid).kill()
 
     async def _kill(self) -> None:
         self._abandon()

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import filelock
 
@@ -13,6 +14,11 @@ from indwell.models.catalogue import Model, catalogue
 
 # Raise it when a converter's output changes; older folders are then built again.
 FORMAT_VERSION = 1
+# Left running, a converter would write into the folder that the next start is filling.
+_CONVERT = (
+    "import indwell.models.convert.{}, indwell.models.child as child; "
+    "child.exit_with_parent(); import indwell.models.convert.__main__"
+)
 
 
 class Store:
@@ -71,10 +77,13 @@ def _convert(name: str, converter: str, source: Path, target: Path) -> None:
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir()
     # In a process of its own, so that the gigabyte it needs goes back to the system.
-    command = [sys.executable, "-P", "-m", "indwell.models.convert", converter, str(source), str(target)]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if result.returncode:
-        cause = (result.stderr.strip().splitlines() or [f"exit code {result.returncode}"])[-1]
+    command = [sys.executable, "-P", "-c", _CONVERT.format(converter), converter, str(source), str(target)]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, text=True, errors="replace") as process:
+        assert process.stdout
+        output = process.stdout.read()
+        process.wait()  # Before its input closes, which it takes for the end of this process.
+    if process.returncode:
+        cause = (output.strip().splitlines() or [f"exit code {process.returncode}"])[-1]
         raise Unavailable(f"Could not convert {name} ({cause}). Check free disk and memory, or delete {source}.")
 
 

@@ -1,12 +1,12 @@
 """A character is a folder: `pack.toml` and the files it names."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, FiniteFloat
 
-from indwell.documents import Name, Section, Words, read_text, read_toml
+from indwell.documents import Name, Section, Version, Words, read_text, read_toml
 from indwell.errors import BadInput
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -36,11 +36,11 @@ class Avatar(_Table):
     type: Name = "vector"
     file: str | None = None
     emotions: dict[Name, str] = Field(default_factory=dict)
-    motion: dict[Name, float] = Field(default_factory=dict)
+    motion: dict[Name, FiniteFloat] = Field(default_factory=dict)
 
 
 class Manifest(_Table):
-    schema_version: Literal[1]
+    schema_version: Version
     character: Identity
     files: dict[Name, str] = Field(min_length=1)
     examples: dict[Name, list[tuple[str, str]]] = Field(default_factory=dict)
@@ -95,9 +95,9 @@ def load_character(pack_id: str, user_packs: Path, language: str) -> Character:
 
 
 def _inside(folder: Path, name: str) -> Path:
-    path = (folder / name.replace("\\", "/")).resolve()
-    if not path.is_relative_to(folder.resolve()):
-        raise BadInput(f"The pack in {folder} names '{name}', which lies outside its folder. Move the file inside.")
-    if not path.is_file():
+    path = folder / name.replace("\\", "/")
+    if not os.path.isfile(path):  # noqa: PTH113  (pathlib raises on names that no file can have)
         raise BadInput(f"The pack in {folder} names '{name}', which is not there. Add the file or correct pack.toml.")
-    return path
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise BadInput(f"The pack in {folder} names '{name}', which lies outside its folder. Move the file inside.")
+    return path.resolve()

@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from indwell.app.companion import Companion
 from indwell.conversation.history import Entry, new_id
+from indwell.conversation.prompt import checked_message
 from indwell.conversation.reply import Reply
 from indwell.conversation.turn import begin_turn, delivered
 from indwell.errors import BadInput, IndwellError
@@ -20,18 +21,22 @@ from indwell.server.problems import describe
 MAX_MESSAGES = 10_000
 
 
-class TextPart(BaseModel):
-    type: Literal["text"]
-    text: str
+class Part(BaseModel):
+    type: str
+    text: str = ""
 
 
 class Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool"]
-    content: list[TextPart] | str | None = None
+    content: list[Part] | str | None = None
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
+        if not isinstance(self.content, list):
+            return self.content or ""
+        if any(part.type != "text" for part in self.content):
+            raise BadInput("This route takes only text. Send audio to /api/turns.")
+        return "\n".join(part.text for part in self.content)
 
 
 class CompletionRequest(BaseModel):
@@ -56,7 +61,11 @@ def routes(companion: Companion) -> APIRouter:
     async def complete(request: CompletionRequest) -> Response:
         """A lone user message continues the shared conversation; a client's own history is used in its place."""
         scene = "\n\n".join(message.text for message in request.messages if message.role in ("system", "developer"))
-        said = [Entry(each.role, each.text) for each in request.messages if each.role in ("user", "assistant")]
+        said = [
+            Entry(each.role, each.text.strip() and checked_message(each.text))
+            for each in request.messages
+            if each.role in ("user", "assistant")
+        ]
         if not said or said[-1].role != "user":
             raise BadInput("The last message must be the user's.")
         max_tokens = request.max_completion_tokens or request.max_tokens

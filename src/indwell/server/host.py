@@ -43,6 +43,8 @@ def listen(host: str, port: int) -> socket.socket:
             raise Unavailable(f"Port {port} is already in use. Stop what uses it, or pass --port.") from error
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise Unavailable(f"Cannot listen on {host} port {port}: {cause}. Check --host and --port.") from error
+    except TypeError as error:  # How the socket module refuses a name that it cannot encode.
+        raise Unavailable(f"Cannot listen on {host}: no such address. Check --host.") from error
     # Connections inherit this. Without it, a reply's first audio can wait 40 ms behind the events before it.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -25,7 +25,10 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        return problem(BadInput(f"The request is not valid. {explain(error.errors()[0])}"), 422)
+        first = error.errors()[0]
+        unread = first["type"] == "json_invalid" or tuple(first["loc"]) == ("body",)
+        fault = "The body must be a JSON object, sent as Content-Type: application/json." if unread else explain(first)
+        return problem(BadInput(f"The request is not valid. {fault}"), 422)
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> JSONResponse:

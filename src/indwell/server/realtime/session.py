@@ -109,10 +109,12 @@ class RealtimeSession:
         earlier = [
             Entry(item.role, checked_message(item.text)) for item in options.input or () if item.role != "system"
         ]
+        scene = self._call.scene if options.instructions is None else options.instructions
+        orders = [item.text for item in options.input or () if item.role == "system"]
         self._wire.metadata = options.metadata
         try:
             self._call.respond(
-                options.instructions,
+                checked_scene("\n\n".join([scene, *orders])),
                 aloud=None if options.output_modalities is None else "audio" in options.output_modalities,
                 max_tokens=_limit(options.max_output_tokens),
                 earlier=None if options.input is None else earlier,
