@@ -28,7 +28,7 @@ class Model(Section):
     repository: str
     revision: str = "main"
     files: tuple[str, ...] = ()
-    converter: Literal["llama", "whisper", "piper"] | None = None
+    converter: Literal["bert", "llama", "whisper", "piper"] | None = None
     licence: str
     style: Style = Style()
 

@@ -14,11 +14,6 @@ from indwell.models.catalogue import Model, catalogue
 
 # Raise it when a converter's output changes; older folders are then built again.
 FORMAT_VERSION = 1
-# Left running, a converter would write into the folder that the next start is filling.
-_CONVERT = (
-    "import indwell.models.convert.{}, indwell.models.child as child; "
-    "child.exit_with_parent(); import indwell.models.convert.__main__"
-)
 
 
 class Store:
@@ -77,7 +72,7 @@ def _convert(name: str, converter: str, source: Path, target: Path) -> None:
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir()
     # In a process of its own, so that the gigabyte it needs goes back to the system.
-    command = [sys.executable, "-P", "-c", _CONVERT.format(converter), converter, str(source), str(target)]
+    command = [sys.executable, "-P", "-m", "indwell.models.convert", converter, str(source), str(target)]
     with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, text=True, errors="replace") as process:
         assert process.stdout
         output = process.stdout.read()

@@ -4,54 +4,20 @@ memory   encoded frames -> each layer's keys and values
 step     embedded tokens, their past, and the memory of speech and of silence -> logits and the new past
 """
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import onnx
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
-Weights = Callable[[str], NDArray[np.float32]]
-BLOCK = 128
+from indwell.models.convert.graph import Graph, Weights
+
 HEAD_SIZE = 64
 KEYS, VALUES = (1, 2, 0), (1, 0, 2)
 """From (position, head, feature) to the order in which attention multiplies each."""
 
 
-class _Graph:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self._graph = onnx.GraphProto(name="whisper")
-        self._names = (f"v{index}" for index in itertools.count())
-
-    def input(self, name: str, kind: int = TensorProto.FLOAT) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, None))
-        return name
-
-    def output(self, value: str) -> str:
-        self._graph.output.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
-        return value
-
-    def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        self._graph.node.append(helper.make_node(kind, names, [result := next(self._names)], **attributes))
-        return result
-
-    def norm(self, x: str, name: str) -> str:
-        return self.op("LayerNormalization", x, self._weights(f"{name}.weight"), self._weights(f"{name}.bias"))
-
-    def linear(self, x: str, name: str, *, bias: bool = True) -> str:
-        rows, columns = (weight := self._weights(f"{name}.weight")).shape
-        blocks = weight.reshape(rows, -1, BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
-        quantised = (np.rint(blocks / scales) + 128).astype(np.uint8)
-        layout = {"K": columns, "N": rows, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
-        product = self.op("MatMulNBits", x, quantised, scales.ravel(), domain="com.microsoft", **layout)
-        return self.op("Add", product, self._weights(f"{name}.bias")) if bias else product
-
+class _Graph(Graph):
     def heads(self, x: str, name: str, order: Sequence[int]) -> str:
         projected = self.linear(x, name, bias=not name.endswith("k_proj"))
         return self.op("Transpose", self.op("Reshape", projected, np.array([0, -1, HEAD_SIZE])), perm=order)
@@ -61,21 +27,13 @@ class _Graph:
         queries = self.op("Mul", self.heads(x, f"{name}.q_proj", VALUES), np.array(HEAD_SIZE**-0.5, np.float32))
         scores = [self.op("MatMul", queries, keys) for keys, _ in memories]
         shares = self.op("Softmax", self.op("Add", self.op("Concat", *scores, axis=2), mask))
-        start, parts = self._constant(np.array([0])), []
+        start, parts = self.constant(np.array([0])), []
         for score, (_, values) in zip(scores, memories, strict=True):
             end = self.op("Add", start, self.op("Shape", score, start=2))
             parts.append(self.op("MatMul", self.op("Slice", shares, start, end, np.array([2])), values))
             start = end
         joined = self.op("Reshape", self.op("Transpose", self.op("Sum", *parts), perm=VALUES), np.array([0, -1]))
         return self.linear(joined, f"{name}.out_proj")
-
-    def save(self, path: Path) -> None:
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        onnx.save(helper.make_model(self._graph, opset_imports=opsets, ir_version=9), path)
-
-    def _constant(self, array: NDArray[Any]) -> str:
-        self._graph.initializer.append(numpy_helper.from_array(array, name := next(self._names)))
-        return name
 
 
 def convert_decoder(weights: Weights, layer_count: int, target: Path) -> None:
