@@ -18,6 +18,8 @@ EARLIER = [Entry("user", "Well?"), Entry("assistant", "I'm glad you asked! We do
         ("Okay.", "Me? I am a warm companion with a", True),
         ("Okay.", "We do not", False),
         ("Okay.", "It is Paris.", False),
+        ("Tell me a joke.", "A naked", True),
+        ("What is a naked mole rat?", "A naked", False),
         ("Say that again.", "I'm glad you asked!", False),
     ],
 )

@@ -43,7 +43,19 @@ def test_a_turn_ends_only_after_its_wait_and_always_ends(stretches, wait_s, repl
     ],
 )
 def test_the_wait_follows_how_finished_the_words_are(text, end_chance, wait_s):
-    assert judge.wait_for_more(text, {".": end_chance, " and": 1 - end_chance}, ENGLISH) == wait_s
+    assert judge.wait_for_more(Transcript(text), {".": end_chance, " and": 1 - end_chance}, ENGLISH) == wait_s
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence", "wait_s"),
+    [
+        ("Tell me a story about it.", 0.7, judge.UNFINISHED_WAIT_S),
+        ("Tell me a story about it.", 0.99, judge.ASKED_WAIT_S),
+        ("Tell me a story about Zanzibar.", 0.2, judge.ASKED_WAIT_S),
+    ],
+)
+def test_a_doubtful_pronoun_may_be_an_article_that_whisper_tidied(text, confidence, wait_s):
+    assert judge.wait_for_more(Transcript(text, ending_confidence=confidence), {".": 0.8}, ENGLISH) == wait_s
 
 
 @pytest.mark.parametrize(

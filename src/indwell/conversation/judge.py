@@ -15,6 +15,7 @@ UNFINISHED_WAIT_S = 1.4
 UNFINISHED = 0.03
 CERTAIN = 0.85
 CLEARLY_HEARD = 0.45
+SURE_OF_ENDING = 0.95
 _ENDINGS = (".", "?", "!", "。", "？", "！", END_OF_MESSAGE)
 _HUM = regex.compile(r"[ahu]*m*h*m[mhu]*\p{L}?|h[mn]+")
 
@@ -24,10 +25,16 @@ def without_final_mark(text: str) -> str:
     return text.rstrip(".,?!…。？！- ")
 
 
-def wait_for_more(text: str, next_pieces: dict[str, float] | None, language: Language) -> float:
+def may_be_tidied(heard: Transcript, language: Language) -> bool:
+    """Whisper likes whole sentences, and writes "a story about it" for "a story about a"."""
+    words = words_of(heard.text)
+    return len(words) > 2 and words[-1] in language.tidied_endings and heard.ending_confidence < SURE_OF_ENDING
+
+
+def wait_for_more(heard: Transcript, next_pieces: dict[str, float] | None, language: Language) -> float:
     """Seconds of silence after which the turn is over. `next_pieces` is how the model expects the text to go on."""
-    words = words_of(text)
-    if words[-1] in language.dangling_words or text.endswith(("...", "…", ",", "-")):
+    text, words = heard.text, words_of(heard.text)
+    if words[-1] in language.dangling_words or text.endswith(("...", "…", ",", "-")) or may_be_tidied(heard, language):
         return UNFINISHED_WAIT_S
     question = text.endswith(("?", "？"))
     if next_pieces is None:

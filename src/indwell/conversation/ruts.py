@@ -1,4 +1,4 @@
-"""The ruts that small models fall into: reciting their persona, and saying their last reply again."""
+"""The ruts that small models fall into: reciting their persona, saying their last reply again, and smut."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,12 +20,14 @@ class Ruts:
     def __init__(self, persona: str, entries: Sequence[Entry], heard: str, language: Language) -> None:
         replies = [entry.text for entry in entries if entry.role == "assistant"][-RECENT_REPLIES:]
         self._negations = language.negations
+        brought_up = not language.coarse_words.isdisjoint(words_of(f"{persona} {heard}"))
+        self._coarse = frozenset() if brought_up else language.coarse_words
         self._worn: set[tuple[str, ...]] = set()
         if language.repeat_words.isdisjoint(words_of(heard)):
             self._worn = {run for text in (persona, *replies) for run in self._runs(text)}
 
     def found_in(self, text: str) -> bool:
-        return not self._worn.isdisjoint(self._runs(text))
+        return not (self._worn.isdisjoint(self._runs(text)) and self._coarse.isdisjoint(words_of(text)))
 
     def _runs(self, text: str) -> Iterator[tuple[str, ...]]:
         sentence: list[str] = []

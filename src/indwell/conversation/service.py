@@ -68,7 +68,7 @@ class Conversation:
         messages = self._prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
         with suppress(ModelFailed, TimeoutError):
             pieces = await asyncio.wait_for(self._model.next_pieces(messages), UNFINISHED_WAIT_S)
-        return self._patience * wait_for_more(heard.text, pieces, self.language_of(heard))
+        return self._patience * wait_for_more(heard, pieces, self.language_of(heard))
 
     def draft(
         self,

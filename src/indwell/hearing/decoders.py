@@ -30,6 +30,8 @@ class Decoded:
     language: int
     """The likeliest language's token, whichever the prompt named."""
     language_probability: float
+    ending_confidence: float
+    """The probability of the token before the closing mark."""
 
 
 class Decoder(Protocol):
@@ -54,9 +56,9 @@ class PlainDecoder:
             features, [prompt], beam_size=1, max_length=length, return_scores=True, return_no_speech_prob=True
         )
         confidence = float(np.exp(result.scores[0]))
-        return Decoded(
-            result.sequences_ids[0], confidence, result.no_speech_prob, self._controls[language], probability
-        )
+        tokens, no_speech = result.sequences_ids[0], result.no_speech_prob
+        # It reports no single token's probability, so the mean stands in for the ending's.
+        return Decoded(tokens, confidence, no_speech, self._controls[language], probability, confidence)
 
 
 class GuessingDecoder:
@@ -112,6 +114,7 @@ class GuessingDecoder:
             no_speech=float(opening[self._no_speech]),
             language=self._languages[int(languages.argmax())],
             language_probability=float(languages.max() / max(languages.sum(), 1e-30)),
+            ending_confidence=float(chances[-3:][0]),
         )
 
     def _remember(self, encoded: Floats) -> list[Floats]:

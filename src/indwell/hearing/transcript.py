@@ -10,3 +10,5 @@ class Transcript:
     confidence: float = 1.0
     """The geometric mean of the tokens' probabilities."""
     no_speech: float = 0.0
+    ending_confidence: float = 1.0
+    """The probability of the last word's last token."""

@@ -70,9 +70,8 @@ class Whisper:
         if len(decoded.tokens) >= max_tokens and frames < WINDOW_FRAMES:
             # Nobody speaks that fast: the decoder is going round in circles.
             return self.transcribe(samples, language, vocabulary=vocabulary, full_window=True)
-        return Transcript(
-            self._tokenizer.decode(decoded.tokens).strip(), language, decoded.confidence, decoded.no_speech
-        )
+        text = self._tokenizer.decode(decoded.tokens).strip()
+        return Transcript(text, language, decoded.confidence, decoded.no_speech, decoded.ending_confidence)
 
     def _encode(self, samples: Samples, frames: int) -> Samples:
         mel = ctranslate2.StorageView.from_array(log_mel(samples, frames, self._model.n_mels))

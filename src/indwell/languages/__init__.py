@@ -51,6 +51,10 @@ class Language(Section):
     conjunctions: frozenset[str]
     dangling_words: frozenset[str]
     """Words that no finished sentence ends with."""
+    tidied_endings: frozenset[str]
+    """What Whisper writes in place of a dangling word."""
+    coarse_words: frozenset[str]
+    """Words that a small model is steered away from, unless the user or the persona brings them up."""
     phantoms: frozenset[str]
     """What Whisper tends to write for noise."""
     negations: frozenset[str]
