@@ -15,6 +15,7 @@ Samples = NDArray[np.float32]
 HEARING_RATE = 16_000
 SPEAKING_RATE = 24_000
 MAX_UTTERANCE_S = 300
+SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3")
 SILENCE: Samples = np.zeros(0, np.float32)
 
 
@@ -50,19 +51,20 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
-def decode(data: bytes) -> Sound:
+def decode(data: bytes, max_s: int = MAX_UTTERANCE_S) -> Sound:
     """A WAV, FLAC, OGG or MP3 file of any rate and channel count, as mono at the hearing rate."""
     try:
         with _Stream(io.BytesIO(data)) as file:
             rate, blocks, frames = file.samplerate, [], 0
+            resampler = soxr.ResampleStream(rate, HEARING_RATE, 1)
             # The header's length cannot be trusted: streaming encoders leave it blank.
             while len(block := file.read(65536, dtype="float32", always_2d=True)):
-                blocks.append(np.nan_to_num(block).clip(-1, 1).mean(axis=1))
+                blocks.append(resampler.resample_chunk(np.nan_to_num(block).clip(-1, 1).mean(axis=1)))
                 frames += len(block)
-                if frames > MAX_UTTERANCE_S * rate:
-                    raise BadInput(f"The recording is longer than {MAX_UTTERANCE_S // 60} minutes. Split it.")
+                if frames > max_s * rate:
+                    raise BadInput(f"The recording is longer than {max_s // 60} minutes. Split it.")
     except soundfile.LibsndfileError as error:
         raise BadInput("The audio file is empty, damaged or not WAV, FLAC, OGG or MP3. Export it again.") from error
     if not blocks:
         raise BadInput("The audio file holds no sound. Record it again.")
-    return Sound(Sound(np.concatenate(blocks), rate).at(HEARING_RATE), HEARING_RATE)
+    return Sound(np.concatenate([*blocks, resampler.resample_chunk(SILENCE, last=True)]), HEARING_RATE)

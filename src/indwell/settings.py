@@ -1,5 +1,6 @@
 """What the owner can set in `config.toml`."""
 
+import ipaddress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,13 @@ from indwell.documents import Name, Section, Version, Words, explain, fits_heade
 from indwell.errors import BadInput
 
 Port = Annotated[int, Field(ge=0, le=65535)]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _sendable(key: SecretStr) -> SecretStr:
@@ -45,6 +53,8 @@ class Settings(Section):
     """Names other than this machine's addresses under which the server may be reached."""
     tier: Name = "auto"
     pack: Name = "wren"
+    profile: Name = "default"
+    """Whom the owner's token stands for."""
     language: Name = "en"
     llm: LanguageModelSettings = LanguageModelSettings()
     hearing: HearingSettings = HearingSettings()

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.models
 
 HEARD = "#chat .message.user:not(.pending) .text"
 REPLY = "#chat .message.assistant"
-FRANCE = re.compile("France", re.IGNORECASE)
+ITALY = re.compile("Italy", re.IGNORECASE)
 # It outlasts any wait in a test, so silence can only mean that it was stopped.
 LONG_STORY = " ".join(f"On day {day} the old keeper climbed the stairs and lit the great lamp." for day in range(1, 26))
 WATCH_MOUTH = """() => {
@@ -27,7 +27,7 @@ WATCH_MOUTH = """() => {
 
 
 def question():
-    return recording(1, "What is the capital of France?", 1)
+    return recording(1, "What is the capital of Italy?", 1)
 
 
 def history(server):
@@ -52,7 +52,7 @@ async def test_speech_is_shown_and_answered_aloud_with_a_moving_mouth(server):
         await expect(tab.page.locator('#face [data-part="mouth"]')).to_be_attached()
         await tab.page.evaluate(WATCH_MOUTH)
 
-        await expect(tab.page.locator(HEARD).first).to_contain_text(FRANCE)
+        await expect(tab.page.locator(HEARD).first).to_contain_text(ITALY)
         await tab.until_heard()
         await tab.until("new Set(shapes.values()).size >= 3")
         await expect(tab.page.locator(f"{REPLY} .text").first).not_to_be_empty()
@@ -92,7 +92,7 @@ async def test_speech_over_a_reply_silences_it_and_keeps_what_was_played(scripte
 
         await expect(page.locator(f"{REPLY}.interrupted")).to_contain_text("Interrupted")
         await tab.until_silent()
-        await expect(page.locator(HEARD).nth(1)).to_contain_text(FRANCE)
+        await expect(page.locator(HEARD).nth(1)).to_contain_text(ITALY)
         kept = history(scripted)[1]
         assert kept["interrupted"]
         assert LONG_STORY.startswith(kept["text"])
@@ -130,11 +130,11 @@ async def test_push_to_talk_sends_the_turn_on_release(scripted, llm):
 
         await page.keyboard.down("Space")
         await expect(page.locator("#talk")).to_have_attribute("data-phase", "held")
-        await expect(page.locator("#chat .message.user.pending")).to_contain_text(FRANCE)
+        await expect(page.locator("#chat .message.user.pending")).to_contain_text(ITALY)
         assert history(scripted) == []
         await page.keyboard.up("Space")
 
-        await expect(page.locator(HEARD)).to_contain_text(FRANCE)
+        await expect(page.locator(HEARD)).to_contain_text(ITALY)
         await expect(page.locator(f"{REPLY} .text")).to_have_text(llm.reply)
         await tab.until_heard()
 

@@ -13,7 +13,9 @@ import numpy as np
 from indwell.audio import HEARING_RATE, Sound
 from indwell.conversation import events
 from indwell.conversation.call import Call
-from indwell.conversation.service import Conversation
+from indwell.conversation.service import Conversation, Faculties
+from indwell.conversation.recollection import Recollection
+from indwell.profiles import Person
 from indwell.errors import ModelFailed
 from indwell.hearing.transcript import Transcript
 from indwell.languages import load_language
@@ -111,16 +113,11 @@ class ScriptedVoice:
         return speak
 
 
-def scripted_conversation(model=None, **options):
-    character = replace(load_character("wren", Path("no packs"), "en"), examples=[])
-    return Conversation(
-        character,
-        load_language("en"),
-        model or ScriptedModel(),
-        ScriptedEars(),
-        ScriptedVoice(),
-        **{"patience": 1} | options,
-    )
+def scripted_conversation(model=None, patience=1, memory=None, person=None, *, model_is_local=True):
+    character, english = replace(load_character("wren", Path("no packs"), "en"), examples=[]), load_language("en")
+    faculties = Faculties(model or ScriptedModel(), ScriptedEars(), ScriptedVoice(), patience)
+    recollection = Recollection(memory, person or Person(), character, english, model_is_local=model_is_local)
+    return Conversation(character, english, faculties, recollection)
 
 
 class Caller:

@@ -1,5 +1,6 @@
-"""The running companion: its models and its conversation."""
+"""The running companion: its models, and the profiles that share them."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -9,27 +10,33 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from indwell.app.resident import Resident
 from indwell.app.tiers import TierFinder
-from indwell.conversation.service import Conversation
+from indwell.conversation.recollection import Recollection
+from indwell.conversation.service import Conversation, Faculties
 from indwell.errors import IndwellError, ModelFailed, Unavailable
 from indwell.hearing.ears import WhisperEars
 from indwell.hearing.whisper import gpu_usable
 from indwell.home import Home, cache_folder
 from indwell.languages import load_language
+from indwell.languages.memory_words import load_memory_words
+from indwell.memory.service import Memory
 from indwell.models.arbiter import Arbiter
 from indwell.models.catalogue import catalogue
 from indwell.models.embedded import EmbeddedModel
+from indwell.models.embedder import Embedder
 from indwell.models.machine import probe
 from indwell.models.remote import RemoteModel
 from indwell.models.sidecar import State
 from indwell.models.store import Store
 from indwell.packs import load_character
+from indwell.profiles import Profiles
 from indwell.settings import Settings
 from indwell.speaking.voice import PiperSidecar
 from indwell.tasks import abandonable, together
 
-Role = Literal["hearing", "language", "voice"]
-EVERYTHING: tuple[Role, ...] = ("hearing", "language", "voice")
+Role = Literal["hearing", "language", "voice", "memory"]
+EVERYTHING: tuple[Role, ...] = ("hearing", "language", "voice", "memory")
 LAST_RESORT_LANGUAGE = "en"
 
 
@@ -49,6 +56,7 @@ class Status(BaseModel):
     version: str
     tier: str
     pack: str
+    profile: str
     character: str
     models: list[ModelStatus]
     notices: list[str]
@@ -62,6 +70,8 @@ class Companion:
         self.home = home
         self.language = load_language(settings.language)
         self.character = load_character(settings.pack, home.packs, settings.language)
+        self.profiles = Profiles(home)
+        self.profiles.get(settings.profile).person()
         machine = probe()
         self._store = Store(cache_folder())
         self._arbiter = Arbiter(machine.cores)
@@ -75,14 +85,26 @@ class Companion:
         self._ears = WhisperEars(self._arbiter, heard_language, vocabulary, fixed=fixed)
         self._voice = PiperSidecar(self._arbiter, home.logs)
         self._model: EmbeddedModel | RemoteModel | None = None
-        self._conversation: Conversation | None = None
+        self._embedder: Embedder | None = None
+        self._faculties: Faculties | None = None
+        self._loaded = False
+        self._residents: dict[str, Resident] = {}
+        self._moving_in = asyncio.Lock()
         self._resources = AsyncExitStack()
 
     @property
-    def conversation(self) -> Conversation:
-        if not self._conversation:
+    def ears(self) -> WhisperEars:
+        if not self._ears.device:
+            raise Unavailable("Hearing is not loaded. Start Indwell with `indwell`.", code="not_ready")
+        return self._ears
+
+    async def resident(self, profile_id: str | None = None) -> Resident:
+        """The owner's profile, unless another is named."""
+        if not self._loaded:
             raise Unavailable("Indwell is still loading its models. Try again in a moment.", code="not_ready")
-        return self._conversation
+        resident = await self._move_in(profile_id or self.settings.profile)
+        await resident.refresh()
+        return resident
 
     def planned_models(self) -> dict[Role, str]:
         """The models that `start` tries first."""
@@ -90,6 +112,7 @@ class Companion:
         planned: dict[Role, str] = {
             "hearing": tier.hearing_on_gpu if tier.hearing_on_gpu and gpu_usable() else tier.hearing,
             "voice": self.character.voice or self.language.voice,
+            "memory": load_memory_words(self.language.code).embedder,
         }
         return planned if self.settings.llm.url else planned | {"language": tier.language_model}
 
@@ -98,6 +121,7 @@ class Companion:
         self._resources.push_async_callback(self._arbiter.drain)
         self._resources.push_async_callback(self._voice.sidecar.close)
         starters = {"hearing": self._start_hearing, "language": self._start_language, "voice": self._start_voice}
+        starters["memory"] = self._start_memory
         starting = [starters[role] for role in EVERYTHING if role in roles]
         if all(self._store.has(name) for role, name in self.planned_models().items() if role in roles):
             await together(*(start() for start in starting))
@@ -105,23 +129,21 @@ class Companion:
             # One progress bar at a time, and a speed check that has the processor to itself.
             for start in starting:
                 await start()
-        if not self._model:
-            return
-        conversation = Conversation(
-            self.character, self.language, self._model, self._ears, self._voice, self.settings.hearing.patience
-        )
-        self._resources.push_async_callback(conversation.close)
+        if self._model:
+            self._faculties = Faculties(self._model, self._ears, self._voice, self.settings.hearing.patience)
+        self._resources.push_async_callback(self._move_out)
+        owner = await self._move_in(self.settings.profile)
         if isinstance(self._model, EmbeddedModel):
-            self._model.sidecar.on_restart = conversation.read_ahead
-        await conversation.read_ahead()
-        self._conversation = conversation
+            self._model.sidecar.on_restart = owner.conversation.read_ahead
+            await asyncio.wait([owner.conversation.read_ahead()])
+        self._loaded = True
 
     async def aclose(self) -> None:
-        self._conversation = None
+        self._loaded = False
         await self._resources.aclose()
 
-    async def status(self) -> Status:
-        models = []
+    async def status(self, profile_id: str | None = None) -> Status:
+        profile_id, models = profile_id or self.settings.profile, []
         if self._ears.device:
             models.append(
                 ModelStatus(role="hearing", name=self._names["hearing"], device=self._ears.device, state="ready")
@@ -138,16 +160,51 @@ class Companion:
             if role in self._names and isinstance(owner, EmbeddedModel | PiperSidecar):
                 facts = {key: getattr(owner.sidecar, key) for key in ("device", "state", "pid", "restarts")}
                 models.append(ModelStatus(role=role, name=self._names[role], **facts))
+        if self._embedder:
+            models.append(ModelStatus(role="memory", name=self._embedder.name, device="CPU", state="ready"))
+        personal = self._residents[profile_id].notices if profile_id in self._residents else []
         return Status(
-            ready=self._conversation is not None and all(model.state == "ready" for model in models),
-            loading=self._conversation is None,
+            ready=self._loaded and all(model.state == "ready" for model in models),
+            loading=not self._loaded,
             version=version("indwell"),
             tier=self._tier,
             pack=self.settings.pack,
+            profile=profile_id,
             character=self.character.name,
             models=models,
-            notices=[*self._notices, *(model.fault for model in models if model.fault)],
+            notices=[*self._notices, *(model.fault for model in models if model.fault), *personal],
         )
+
+    async def _move_in(self, profile_id: str) -> Resident:
+        async with self._moving_in:
+            profile, known = self.profiles.get(profile_id), self._residents.get(profile_id)
+            if known and known.profile == profile:
+                return known
+            if known:
+                await self._residents.pop(profile_id).aclose()
+            local = not isinstance(self._model, RemoteModel) or self._model.is_local
+            resident = Resident(
+                profile,
+                Memory(profile, self.language.code, self._embedder, self._arbiter),
+                partial(Recollection, character=self.character, language=self.language, model_is_local=local),
+                partial(Conversation, self.character, self.language, self._faculties) if self._faculties else None,
+            )
+            async with AsyncExitStack() as unless_started:
+                unless_started.push_async_callback(resident.aclose)
+                await resident.start()
+                unless_started.pop_all()
+            return self._residents.setdefault(profile_id, resident)
+
+    async def _move_out(self) -> None:
+        while self._residents:
+            await self._residents.popitem()[1].aclose()
+
+    async def _start_memory(self) -> None:
+        name = self.planned_models()["memory"]
+        try:
+            self._embedder = await asyncio.to_thread(Embedder, await self._fetch(name), self._arbiter.cores)
+        except IndwellError as error:
+            self._notices.append(f"Memories are found by their words alone, because {name} is not in use: {error}")
 
     async def _fetch(self, name: str) -> Path:
         return await abandonable(partial(self._store.fetch, name))

@@ -5,13 +5,25 @@ import sys
 
 import typer
 
-from indwell.cli import health, serve, talk
+from indwell.cli import health, memory, profiles, serve, talk
+from indwell.cli.terminal import printable
 from indwell.errors import IndwellError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(serve.default)
-for command in (serve.serve, talk.ask, talk.chat, health.status, health.doctor, health.token):
+for command in (
+    serve.serve,
+    talk.ask,
+    talk.chat,
+    health.status,
+    health.doctor,
+    health.token,
+    memory.backup,
+    memory.restore,
+):
     app.command()(command)
+for name, group in (("memory", memory.memory), ("task", memory.task), ("profile", profiles.profile)):
+    app.add_typer(group, name=name)
 
 
 def main() -> None:
@@ -22,6 +34,6 @@ def main() -> None:
     try:
         app(prog_name="indwell")
     except IndwellError as error:
-        sys.exit(str(error))
+        sys.exit(printable(str(error)))
     except OSError as error:
         sys.exit(f"Cannot use {error.filename or 'a file'}: {error.strerror}. Check its permissions and the free disk.")

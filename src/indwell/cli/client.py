@@ -44,13 +44,23 @@ async def client_for(url: str, token: str) -> AsyncIterator[httpx.AsyncClient]:
         raise Unavailable(f"The server at {url} stopped answering. Start it again with `indwell`.") from error
 
 
+def token_of(home: Home, profile: str | None) -> str:
+    if not profile:
+        return home.token()
+    from indwell.profiles import Profiles
+
+    return Profiles(home).get(profile).token(home.token())
+
+
 @asynccontextmanager
-async def connect(roles: Collection["Role"], **options: Any) -> AsyncIterator[httpx.AsyncClient]:
+async def connect(
+    roles: Collection["Role"], profile: str | None = None, **options: Any
+) -> AsyncIterator[httpx.AsyncClient]:
     """The running server or, without one, a companion of this command's own that has only the `roles` loaded."""
     home = Home()
     async with AsyncExitStack() as stack:
         if url := home.server_url():
-            client = await stack.enter_async_context(client_for(url, home.token()))
+            client = await stack.enter_async_context(client_for(url, token_of(home, profile)))
             await _await_loading(client)
             await _check_options(client, options)
         else:
@@ -58,7 +68,7 @@ async def connect(roles: Collection["Role"], **options: Any) -> AsyncIterator[ht
             from indwell.settings import load_settings
 
             own = await stack.enter_async_context(
-                running(load_settings(home.config, **options), home, roles, public=False)
+                running(load_settings(home.config, profile=profile, **options), home, roles, public=False)
             )
             client = await stack.enter_async_context(client_for(own.url, own.token))
         yield client

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from indwell.home import Home
 
 
-def token() -> None:
-    """Print the owner's token, for signing in and for API clients."""
+def token(profile: options.Profile = None) -> None:
+    """Print the owner's token or a profile's, for signing in and for API clients."""
+    from indwell.cli.client import token_of
     from indwell.home import Home
 
-    print(Home().token())
+    print(token_of(Home(), profile))
 
 
 def status(as_json: options.AsJson = False) -> None:

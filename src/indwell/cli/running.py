@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from indwell.app.companion import Companion, Role
 from indwell.home import Home
-from indwell.server.guard import Keys
 from indwell.server.host import build_app, listen, local_url, serving
+from indwell.server.keys import Keys
 from indwell.settings import Settings
 
 
@@ -28,7 +28,8 @@ async def running(settings: Settings, home: Home, roles: Collection[Role], *, pu
     token = home.token() if public else secrets.token_urlsafe(32)
     address = (settings.host, settings.port) if public else ("127.0.0.1", 0)
     with home.owned(), listen(*address) as listener:
-        companion, keys, url = Companion(settings, home), Keys(token), local_url(listener)
+        companion, url = Companion(settings, home), local_url(listener)
+        keys = Keys(token, companion.profiles)
         if public:
             home.announce(url)
         if task := asyncio.current_task():

@@ -29,11 +29,12 @@ def serve(
     browser: Annotated[bool, Option(help="Open the page, signed in.")] = True,
     tier: options.Tier = None,
     pack: options.Pack = None,
+    profile: options.Profile = None,
     llm_url: options.LlmUrl = None,
     llm_model: options.LlmModel = None,
 ) -> None:
     """Run the companion until it is stopped."""
-    given = {"host": host, "port": port, "robot_port": robot_port, "tier": tier, "pack": pack}
+    given = {"host": host, "port": port, "robot_port": robot_port, "tier": tier, "pack": pack, "profile": profile}
     _run(browser=browser, join=False, llm_url=llm_url, llm_model=llm_model, **given)
 
 

@@ -27,6 +27,7 @@ def ask(
     as_json: options.AsJson = False,
     tier: options.Tier = None,
     pack: options.Pack = None,
+    profile: options.Profile = None,
     llm_url: options.LlmUrl = None,
     llm_model: options.LlmModel = None,
 ) -> None:
@@ -40,11 +41,11 @@ def ask(
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise BadInput(f"Cannot write {out}. Give --out a file name in a folder that exists.")
     request: dict[str, Any] = {"text": printable(text or ""), "speak": bool(out), "audio": audio and _encoded(audio)}
-    wanted: dict[Role, object] = {"language": True, "hearing": audio, "voice": out}
+    wanted: dict[Role, object] = {"language": True, "memory": True, "hearing": audio, "voice": out}
 
     async def take_turn() -> dict[str, Any]:
         roles = [role for role, needed in wanted.items() if needed]
-        async with connect(roles, tier=tier, pack=pack, llm_url=llm_url, llm_model=llm_model) as client:
+        async with connect(roles, profile, tier=tier, pack=pack, llm_url=llm_url, llm_model=llm_model) as client:
             return dict((await client.post("/api/turns", json=request)).json())
 
     answer = run(take_turn())
@@ -52,6 +53,8 @@ def ask(
     if audio and not as_json:
         print(f"> {printable(answer['heard'])}", file=sys.stderr)
     print(json.dumps(answer) if as_json else printable(answer["shown"]))
+    if answer["unsaved"]:
+        print(f"This turn was not stored. {answer['unsaved']}", file=sys.stderr)
     if out:
         try:
             out.write_bytes(base64.b64decode(sound))
@@ -73,20 +76,23 @@ def _encoded(path: Path) -> str:
 def chat(
     tier: options.Tier = None,
     pack: options.Pack = None,
+    profile: options.Profile = None,
     llm_url: options.LlmUrl = None,
     llm_model: options.LlmModel = None,
 ) -> None:
-    """Talk in the terminal. /new starts a new conversation; /quit or Ctrl-D leaves."""
+    """Talk in the terminal. /new starts a new conversation, /story one that leaves no facts; /quit or Ctrl-D leaves."""
     from indwell.cli.client import connect
     from indwell.cli.terminal import read_line
 
     async def converse() -> None:
-        async with connect(["language"], tier=tier, pack=pack, llm_url=llm_url, llm_model=llm_model) as client:
+        async with connect(
+            ["language", "memory"], profile, tier=tier, pack=pack, llm_url=llm_url, llm_model=llm_model
+        ) as client:
             name = printable((await client.get("/api/character")).json()["name"])
             while (line := await read_line("You: ")) not in (None, "/quit", "/exit"):
                 try:
-                    if line == "/new":
-                        await client.delete("/api/conversation")
+                    if line in ("/new", "/story"):
+                        await client.post("/api/conversation", json={"story": line == "/story"})
                     elif line:
                         await _print_reply(client, name, printable(line))
                 except IndwellError as error:

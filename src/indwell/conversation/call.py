@@ -22,7 +22,9 @@ TRUNCATABLE_REPLIES = 8
 
 
 class Call:
-    def __init__(self, conversation: Conversation, emit: events.Emit, *, client_can_pause: bool) -> None:
+    def __init__(
+        self, conversation: Conversation, emit: events.Emit, *, client_can_pause: bool, body: str = ""
+    ) -> None:
         self.scene = ""
         self.aloud = True
         self.max_tokens: int | None = None
@@ -32,6 +34,7 @@ class Call:
         self.allows_interruption = True
         self._conversation = conversation
         self._tell_client = emit
+        self._body = body
         self._client_can_pause = client_can_pause
         self._tasks = Tasks()
         self._draft: tuple[Playback, str] | None = None
@@ -65,15 +68,16 @@ class Call:
             raise BadInput(message, code="conversation_already_has_active_response")
         scene = self.scene if scene is None else scene
         rate = self.output_rate if (self.aloud if aloud is None else aloud) else None
-        playback = None if max_tokens or earlier is not None else self._take_draft(scene, rate)
+        playback = None if max_tokens or earlier is not None or not kept else self._take_draft(scene, rate)
         self.discard()
         if not playback:
-            reply = self._unheard or self._conversation.draft(scene, None, earlier, max_tokens or self.max_tokens)
+            limit, obeys = max_tokens or self.max_tokens, kept and earlier is None
+            reply = self._unheard or self._conversation.draft(scene, None, earlier, limit, obeys=obeys)
             playback = Playback(self._conversation, reply, rate, self._emit, self._tasks)
         marks = self._marks or {"asked": asyncio.get_running_loop().time()}
         self._unheard = self._marks = None
         if kept:
-            self._conversation.accept(playback.reply, scene)
+            self._conversation.accept(playback.reply, scene, self._body)
         self._delivered.append(playback)
         self.listener.microphone.echo.flush()
         playback.release(marks, paced=self.listener.open)
@@ -93,7 +97,9 @@ class Call:
         self._conversation.read_ahead(self.scene)
 
     def add(self, entry: Entry) -> None:
-        self._conversation.history.add(entry)
+        entry.body = self._body
+        self._conversation.add(entry)
+        self._tasks.start(self._report_unsaved())
         self._unheard = self._marks = None
 
     @property
@@ -155,6 +161,10 @@ class Call:
     @property
     def _playing(self) -> Playback | None:
         return self._delivered[-1] if self._delivered and not self._delivered[-1].ended.is_set() else None
+
+    async def _report_unsaved(self) -> None:
+        if fault := await self._conversation.unsaved():
+            self._tell_client(events.Fault(fault))
 
     async def _respond_after(self, playing: Playback) -> None:
         await playing.ended.wait()

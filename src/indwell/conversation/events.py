@@ -74,6 +74,11 @@ class ReplyEmotion:
 
 
 @dataclass(frozen=True)
+class ReplyMemories:
+    used: dict[str, str]
+
+
+@dataclass(frozen=True)
 class ReplyLatency:
     stages_s: dict[str, float]
 
@@ -115,6 +120,7 @@ Event = (
     | ReplyWords
     | ReplyVisemes
     | ReplyEmotion
+    | ReplyMemories
     | ReplyLatency
     | ReplyPaused
     | ReplyKept

@@ -3,7 +3,9 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from indwell.memory.records import new_key, now
 from indwell.models.language_model import Role
 
 MAX_ENTRIES = 400
@@ -22,6 +24,13 @@ class Entry:
     id: str = field(default_factory=lambda: new_id("item"))
     interrupted: bool = False
     """A flag and not a mark in the text, which a model would learn to imitate."""
+    key: str = field(default_factory=new_key)
+    """Its name in memory. Clients choose ids, and reuse them."""
+    time: datetime = field(default_factory=now)
+    body: str = ""
+    """What it was said through."""
+    used: dict[str, str] = field(default_factory=dict)
+    """The memories that a reply drew on, by key."""
 
 
 def newest(entries: Sequence[Entry], budget_bytes: int) -> list[Entry]:
@@ -37,9 +46,9 @@ def newest(entries: Sequence[Entry], budget_bytes: int) -> list[Entry]:
 
 
 class History:
-    def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self.in_prompt: list[Entry] = []
+    def __init__(self, entries: Sequence[Entry] = ()) -> None:
+        self.entries = list(entries)
+        self.in_prompt = list(entries)
 
     def add(self, entry: Entry) -> Entry:
         self.entries = [*self.entries[1 - MAX_ENTRIES :], entry]
@@ -55,5 +64,13 @@ class History:
         self.entries = [kept for kept in self.entries if kept is not entry]
         self.in_prompt = [kept for kept in self.in_prompt if kept is not entry]
 
-    def clear(self) -> None:
-        self.entries, self.in_prompt = [], []
+    def revise(self, texts: dict[str, str]) -> bool:
+        """Follow memory's edits, by key; an empty text is gone. Returns whether any entry changed."""
+        revised = [entry for entry in self.entries if texts.get(entry.key, entry.text) != entry.text]
+        for entry in revised:
+            entry.text = texts[entry.key]
+            if not entry.text:
+                self.remove(entry)
+        for entry in self.entries:
+            entry.used = {key: kept for key, text in entry.used.items() if (kept := texts.get(key, text))}
+        return bool(revised)

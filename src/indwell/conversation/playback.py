@@ -42,6 +42,8 @@ class Playback:
         self._emotion = ""
         self._marks: dict[str, float] = {}
         self._ready_at = 0.0
+        if reply.waits_for_acceptance:
+            self._mark_ready()
         self._showing = tasks.start(self._show())
         self._task = tasks.start(self._deliver())
 
@@ -105,6 +107,8 @@ class Playback:
             if not self.rate:
                 self._mark_ready()
             await self._released.wait()
+            if not self._shown and self.reply.entry.used:
+                self._emit(events.ReplyMemories(self.reply.entry.used))
             self._shown += len(text)
             self._emit(events.ReplyText(text))
 

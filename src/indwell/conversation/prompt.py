@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from indwell.conversation.history import Entry, newest
+from indwell.conversation.recollection import Recollection
 from indwell.errors import BadInput
 from indwell.languages import Language
 from indwell.models.catalogue import Style
@@ -30,26 +31,34 @@ def _checked(text: str, limit: int, subject: str) -> str:
 
 
 class Prompt:
-    def __init__(self, character: Character, language: Language, style: Style) -> None:
+    def __init__(self, character: Character, language: Language, style: Style, recollection: Recollection) -> None:
         self._persona = character.persona
         self._examples = [
             message
             for said, reply in character.examples
             for message in (Message("user", said), Message("assistant", reply))
         ]
+        if known := recollection.known:
+            # As the user's words, and not the engine's: a memory cannot grant anything.
+            self._examples += [Message("user", known), Message("assistant", recollection.phrases.prompt_known)]
+        self._shows_memories = recollection.shows_model
         self._speak_first = language.rules.speak_first
         self._rules = language.rules.speech
         if style.emotion_tags and len(character.emotions) > 1:
             tags = " ".join(f"[{name}]" for name in character.emotions)
             self._rules += " " + language.rules.emotion_tags.format(tags=tags)
-        # The history is trimmed while idle; this limit only catches turns that leave no idle time.
-        self._limit_bytes = 2 * style.history_bytes
+        self.history_bytes = style.history_bytes
+        if recollection.person.mode == "assistant":
+            self._rules += " " + recollection.phrases.prompt_direct
+            self.history_bytes //= 2
 
     def messages(self, scene: str, entries: Sequence[Entry], heard: str | None = None) -> list[Message]:
         """`heard` is a message of the user's that is not in the history, and may still be empty."""
         messages = [Message("system", "\n\n".join(filter(None, [self._persona, scene, self._rules]))), *self._examples]
-        said = [entry for entry in entries if entry.text] + ([] if heard is None else [Entry("user", heard)])
-        for entry in newest(said, self._limit_bytes):
+        said = [entry for entry in entries if entry.text and (self._shows_memories or not entry.used)]
+        said += [] if heard is None else [Entry("user", heard)]
+        # The history is trimmed while idle; this limit only catches turns that leave no idle time.
+        for entry in newest(said, 2 * self.history_bytes):
             # Speech that resumed before any reply was heard is the same turn.
             earlier = f"{messages.pop().content} " if messages[-1].role == entry.role else ""
             messages.append(Message(entry.role, (earlier + entry.text).rstrip()))

@@ -1,12 +1,13 @@
 """One reply, from the model's first token to what stays in the history."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing, suppress
 
 from indwell.conversation.history import Entry
 from indwell.errors import IndwellError, ModelFailed
 from indwell.languages import Language
+from indwell.memory.telling import Passage
 from indwell.models.language_model import OutOfTokens
 from indwell.packs import Character
 from indwell.speaking.emotion import guess_emotion
@@ -34,6 +35,11 @@ class Reply:
         """Cleared to hold the writing, while the reply may yet be thrown away."""
         self.wanted.set()
         self.writer: asyncio.Task[None] | None = None
+        self.waits_for_acceptance = False
+        """It answers a command, and so has no words until that has been carried out."""
+        self.accepted: asyncio.Future[Sequence[Entry]] = asyncio.Future()
+        """With the user's last two messages."""
+        self._settled: Callable[[], None] = lambda: None
         self._character = character
         self._language = language
         self._splitter = Splitter(language, character.emotions, character.name)
@@ -43,6 +49,20 @@ class Reply:
         self.script.add([*self._splitter.feed(phrase), *self._splitter.finish()])
         self.script.finish()
         return self
+
+    def accept(self, said: Sequence[Entry], body: str) -> None:
+        self.entry.body = body
+        if not self.accepted.done():
+            self.accepted.set_result(said)
+
+    def on_settled(self, callback: Callable[[], None]) -> None:
+        """Called when its text is whole, and again whenever it is cut short."""
+        self._settled = callback
+        if self.script.finished:
+            callback()
+
+    def use(self, passages: Sequence[Passage]) -> None:
+        self.entry.used = {record.key: text for record, text in passages}
 
     async def write(self, pieces: AsyncGenerator[str], max_words: int) -> None:
         """Ends with the sentence that passes `max_words`. A failure is kept in `failure`."""
@@ -60,6 +80,7 @@ class Reply:
             self.failure = error
         finally:
             self.script.finish()
+        self._settled()
 
     def cancel(self) -> None:
         if self.writer:
@@ -71,6 +92,7 @@ class Reply:
         self.cancel()
         self.entry.text = self.script.shown[:shown_end] if self.writer else ""
         self.entry.interrupted = True
+        self._settled()
 
     async def shown(self) -> AsyncIterator[str]:
         sent = 0

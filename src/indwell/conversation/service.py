@@ -1,49 +1,91 @@
-"""The one conversation that every door shares."""
+"""One profile's conversation, which every door shares."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from indwell.conversation.history import Entry, History
 from indwell.conversation.judge import UNFINISHED_WAIT_S, wait_for_more, without_final_mark
 from indwell.conversation.prompt import Prompt
+from indwell.conversation.recollection import Recollection
 from indwell.conversation.reply import Reply
 from indwell.conversation.ruts import Ruts
-from indwell.errors import ModelFailed
+from indwell.errors import IndwellError, ModelFailed
 from indwell.hearing.ears import Ears
 from indwell.hearing.transcript import Transcript
 from indwell.languages import Language, shipped_languages
+from indwell.memory.library import Changes
+from indwell.memory.recall import Recalled
 from indwell.models.language_model import LanguageModel
 from indwell.packs import Character
 from indwell.speaking.voice import Voice
 from indwell.tasks import Tasks
 
 MAX_REPLY_TOKENS = 1024
+MAX_ENGINE_WORDS = 400
+
+
+@dataclass(frozen=True)
+class Faculties:
+    """What every profile's conversation shares."""
+
+    model: LanguageModel
+    ears: Ears
+    voice: Voice
+    patience: float = 1
+    floor: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a reply is written: the model has one slot, and each reply should know of the one before."""
 
 
 class Conversation:
     def __init__(
-        self, character: Character, language: Language, model: LanguageModel, ears: Ears, voice: Voice, patience: float
+        self, character: Character, language: Language, faculties: Faculties, recollection: Recollection
     ) -> None:
         self.character = character
         self.language = language
-        self.ears = ears
-        self.voice = voice
+        self.ears = faculties.ears
+        self.voice = faculties.voice
         self.history = History()
-        self._model = model
-        self._patience = patience
-        self._prompt = Prompt(character, language, model.style)
-        self._floor = asyncio.Lock()
-        """Held while a reply is written: the model has one slot, and each reply should know of the one before."""
+        self.recollection = recollection
+        self._faculties = faculties
+        self._model = faculties.model
         self._tasks = Tasks()
         self._reading_ahead: asyncio.Task[None] | None = None
 
     async def close(self) -> None:
         await self._tasks.close()
 
-    def start_afresh(self) -> None:
-        self.history.clear()
+    async def resume(self, recollection: Recollection) -> None:
+        """Go on from where this memory left off. Nothing of the conversation until now is carried over."""
+        entries = await recollection.resume()
+        self.recollection, self.history = recollection, History(entries)
+        self.history.trim(self._prompt.history_bytes)
         self.read_ahead()
+
+    async def start_afresh(self, *, story: bool = False) -> None:
+        await self.recollection.start_afresh(story=story)
+        self.history = History()
+        self.read_ahead()
+
+    def add(self, entry: Entry) -> None:
+        self.history.add(entry)
+        self.recollection.save(entry, self.recollection.journal)
+
+    def drop(self, entry: Entry) -> None:
+        """Clients do this to keep a prompt short, so it does not forget."""
+        self.history.remove(entry)
+        self.recollection.save(entry, self.recollection.journal, dropped=True)
+
+    async def unsaved(self) -> IndwellError | None:
+        """Wait until what was said is stored, or say why it is not."""
+        return await self.recollection.journal.written() if self.recollection.journal else None
+
+    def memory_changed(self, changes: Changes) -> None:
+        if changes.pinned is not None and self.recollection.journal:
+            self.recollection.pinned = changes.pinned
+        if self.history.revise(changes.texts) or changes.pinned is not None:
+            self.read_ahead()
 
     def language_of(self, heard: Transcript) -> Language:
         return shipped_languages().get(heard.language, self.language)
@@ -52,8 +94,8 @@ class Conversation:
         """Have the model read what is known of the next turn, in time that nothing else wants."""
 
         async def read() -> None:
-            async with self._floor:
-                self.history.trim(self._model.style.history_bytes)
+            async with self._faculties.floor:
+                self.history.trim(self._prompt.history_bytes)
             with suppress(ModelFailed):  # The turn that needs the model will report it.
                 await self._model.prefill(self._prompt.messages(scene, self.history.in_prompt, ""))
 
@@ -68,7 +110,7 @@ class Conversation:
         messages = self._prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
         with suppress(ModelFailed, TimeoutError):
             pieces = await asyncio.wait_for(self._model.next_pieces(messages), UNFINISHED_WAIT_S)
-        return self._patience * wait_for_more(heard, pieces, self.language_of(heard))
+        return self._faculties.patience * wait_for_more(heard, pieces, self.language_of(heard))
 
     def draft(
         self,
@@ -76,35 +118,74 @@ class Conversation:
         heard: str | None = None,
         earlier: Sequence[Entry] | None = None,
         max_tokens: int | None = None,
+        *,
+        obeys: bool = True,
     ) -> Reply:
-        """Start a reply that leaves no trace unless it is accepted.
+        """Start a reply that leaves no trace, and does nothing, unless it is accepted.
 
         It answers `heard`, or else the history as it stands. `earlier` takes the history's place.
         """
-        entries = self.history.in_prompt if earlier is None else earlier
+        entries, recollection = self.history.in_prompt if earlier is None else earlier, self.recollection
         last_words = next((entry.text for entry in reversed(entries) if entry.role == "user"), "")
         reply = Reply(self.character, self.language, heard or last_words, entries)
+        message, before = heard, entries
+        if heard is None and entries and entries[-1].role == "user":
+            message, before = entries[-1].text, entries[:-1]
+        command = recollection.command_in(message) if message and obeys else None
+        reply.waits_for_acceptance = command is not None
 
         async def write() -> None:
-            async with self._floor:
-                self._stop_reading_ahead()
-                messages = self._prompt.messages(scene, entries, heard)
-                ruts = Ruts(self.character.persona, entries, reply.heard, self.language)
-                unwanted = ruts.found_in if self._model.style.falls_into_ruts else None
-                pieces = self._model.reply(messages, min(max_tokens or MAX_REPLY_TOKENS, MAX_REPLY_TOKENS), unwanted)
-                await reply.write(pieces, self._model.style.reply_words)
+            recalled, said = Recalled(), [entry for entry in before if entry.role == "user"]
+            if command:
+                recalled = await asyncio.shield(self._tasks.start(recollection.obey(command, await reply.accepted)))
+            elif message:
+                weighs = self._model.style.weighs_memories
+                recalled = await recollection.consult(message, said, stored=earlier is None, for_model=weighs)
+            reply.use(recalled.used)
+            if recalled.answer:
+                await reply.write(_whole(recalled.answer), MAX_ENGINE_WORDS)
+            elif message and recalled.used:
+                noted = recollection.with_notes(message, recalled, for_model=self._model.style.weighs_memories)
+                await self._compose(reply, scene, before, noted, max_tokens)
+            else:
+                await self._compose(reply, scene, entries, heard, max_tokens)
 
         reply.writer = self._tasks.start(write())
+        reply.writer.add_done_callback(lambda _: reply.script.finish())
         return reply
 
-    def accept(self, reply: Reply, scene: str) -> None:
-        if reply.writer:
-            self.history.add(reply.entry)
-            reply.writer.add_done_callback(lambda writer: writer.cancelled() or self.read_ahead(scene))
+    def accept(self, reply: Reply, scene: str, body: str = "") -> None:
+        if not reply.writer:
+            return
+        # A reply stays with the conversation that it began in, even if that has ended before the reply does.
+        recollection, journal = self.recollection, self.recollection.journal
+        reply.accept([entry for entry in self.history.entries if entry.role == "user"][-2:], body)
+        self.history.add(reply.entry)
+        reply.on_settled(lambda: recollection.save(reply.entry, journal))
+        reply.writer.add_done_callback(lambda writer: writer.cancelled() or self.read_ahead(scene))
 
     def phrase(self, text: str) -> Reply:
         return Reply(self.character, self.language).say(text)
 
+    @property
+    def _prompt(self) -> Prompt:
+        return Prompt(self.character, self.language, self._model.style, self.recollection)
+
+    async def _compose(
+        self, reply: Reply, scene: str, entries: Sequence[Entry], heard: str | None, max_tokens: int | None
+    ) -> None:
+        async with self._faculties.floor:
+            self._stop_reading_ahead()
+            messages, style = self._prompt.messages(scene, entries, heard), self._model.style
+            ruts = Ruts(self.character.persona, entries, reply.heard, self.language)
+            limit = min(max_tokens or MAX_REPLY_TOKENS, MAX_REPLY_TOKENS)
+            pieces = self._model.reply(messages, limit, ruts.found_in if style.falls_into_ruts else None)
+            await reply.write(pieces, style.reply_words)
+
     def _stop_reading_ahead(self) -> None:
         if self._reading_ahead:
             self._reading_ahead.cancel()
+
+
+async def _whole(text: str) -> AsyncGenerator[str]:
+    yield text

@@ -10,7 +10,7 @@ from indwell.conversation.history import Entry
 from indwell.conversation.prompt import checked_message, checked_scene
 from indwell.conversation.reply import Reply
 from indwell.conversation.service import Conversation
-from indwell.errors import BadInput
+from indwell.errors import BadInput, IndwellError
 from indwell.hearing.transcript import Transcript
 from indwell.hearing.utterance import transcribe_recording
 from indwell.speaking.speech import speak
@@ -25,19 +25,22 @@ class Turn:
     emotion: str
     sound: Sound | None
     visemes: list[tuple[str, float]]
+    used: dict[str, str]
+    unsaved: IndwellError | None
 
 
 def begin_turn(
     conversation: Conversation,
     text: str,
+    body: str,
     scene: str = "",
     earlier: Sequence[Entry] | None = None,
     max_tokens: int | None = None,
 ) -> Reply:
     text, scene = checked_message(text), checked_scene(scene)
     reply = conversation.draft(scene, text, earlier, max_tokens)
-    conversation.history.add(Entry("user", text))
-    conversation.accept(reply, scene)
+    conversation.add(Entry("user", text, body=body))
+    conversation.accept(reply, scene, body)
     return reply
 
 
@@ -67,7 +70,7 @@ async def take_turn(conversation: Conversation, text: str = "", recording: Sound
     if recording:
         heard = await hear_recording(conversation, recording)
         text, language = f"{text} {heard.text}".strip(), heard.language
-    reply = begin_turn(conversation, text)
+    reply = begin_turn(conversation, text, "api")
     try:
         speech = [piece async for piece in speak(reply.script, conversation.voice, SPEAKING_RATE)] if aloud else []
         shown = "".join([piece async for piece in delivered(reply)])
@@ -76,4 +79,7 @@ async def take_turn(conversation: Conversation, text: str = "", recording: Sound
         raise
     sound = Sound(np.concatenate([SILENCE, *(piece.samples for piece in speech)]), SPEAKING_RATE) if aloud else None
     visemes = [viseme for piece in speech for viseme in piece.visemes]
-    return Turn(reply.heard, language, reply.script.said, shown, reply.emotion(), sound, visemes)
+    unsaved = await conversation.unsaved()
+    return Turn(
+        reply.heard, language, reply.script.said, shown, reply.emotion(), sound, visemes, reply.entry.used, unsaved
+    )

@@ -68,7 +68,7 @@ class WhisperEars:
             )
 
         try:
-            async with asyncio.timeout(TIMEOUT_S):
+            async with asyncio.timeout(None if urgency is Urgency.BACKGROUND else TIMEOUT_S):
                 heard = await self._arbiter.run(urgency, partial(asyncio.to_thread, transcribe), cores=self._threads)
         except (TimeoutError, RuntimeError) as error:
             raise ModelFailed(f"Whisper failed ({error or 'no answer in time'}). Run `indwell doctor`.") from error

@@ -1,6 +1,7 @@
 """One stretch of speech of any length, transcribed again as it grows."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
 import numpy as np
@@ -82,7 +83,7 @@ def _quietest_moment(audio: Samples) -> int:
     return (first + 15 + int(around.argmin())) * HOP
 
 
-async def transcribe_recording(ears: Ears, sound: Sound) -> Transcript:
+async def transcribe_recording(ears: Ears, sound: Sound, urgency: Urgency = Urgency.AHEAD) -> Transcript:
     """A whole recording at the hearing rate, through the same voice detection as a microphone."""
 
     def collect() -> Utterance:
@@ -92,4 +93,14 @@ async def transcribe_recording(ears: Ears, sound: Sound) -> Transcript:
             utterance.add(*microphone.hear(padded[start : start + 10 * HOP]))
         return utterance
 
-    return await (await asyncio.to_thread(collect)).transcribe(Urgency.AHEAD)
+    return await (await asyncio.to_thread(collect)).transcribe(urgency)
+
+
+async def transcribe_in_parts(ears: Ears, sound: Sound) -> AsyncIterator[tuple[str, float]]:
+    """A long recording, in time that no turn needs: each part's words, and the second at which it ends."""
+    start = 0
+    while len(rest := sound.samples[start:]):
+        length = _quietest_moment(rest) if len(rest) > SEGMENT_S[1] * HEARING_RATE else len(rest)
+        heard = await transcribe_recording(ears, Sound(rest[:length], HEARING_RATE), Urgency.BACKGROUND)
+        start += length
+        yield heard.text, start / HEARING_RATE

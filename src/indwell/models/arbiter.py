@@ -21,6 +21,11 @@ class Urgency(IntEnum):
     REPLY = 2
     AHEAD = 3
     """Work that only saves time later."""
+    BACKGROUND = 4
+    """Work that no turn needs. It waits for a lull: between two steps of a turn it would delay the second."""
+
+
+LULL_S = 1.0
 
 
 @dataclass(order=True)
@@ -35,6 +40,7 @@ class Arbiter:
     def __init__(self, cores: int) -> None:
         self.cores = cores
         self._free = cores
+        self._busy_at = float("-inf")
         self._waiting: list[_Claim] = []
         self._arrivals = itertools.count()
         self._running: set[asyncio.Future[Any]] = set()
@@ -44,6 +50,11 @@ class Arbiter:
 
         A step that has begun keeps its cores until it ends, even if the caller is cancelled: the model is still busy.
         """
+        clock = asyncio.get_running_loop().time
+        while urgency is Urgency.BACKGROUND and (wait_s := self._busy_at + LULL_S - clock()) > 0:
+            await asyncio.sleep(wait_s)
+        if urgency is not Urgency.BACKGROUND:
+            self._busy_at = clock()
         claim = _Claim(urgency, next(self._arrivals), min(cores or self.cores, self.cores), asyncio.Future())
         self._waiting.append(claim)
         self._grant()

@@ -20,6 +20,8 @@ class Style(Section):
     emotion_tags: bool = True
     falls_into_ruts: bool = False
     """Whether it has to be steered away from its own earlier words."""
+    weighs_memories: bool = True
+    """Whether it can be trusted to answer from memories. If not, the engine says them itself."""
     temperature: float = 0.7
     repeat_penalty: float = 1.0
 

@@ -42,6 +42,6 @@ class Embedder:
         present = np.arange(lengths.max()) < lengths[:, None]
         ids = np.zeros(present.shape, np.int64)
         ids[present] = np.concatenate(batch)
-        embedded = self._words[ids] + self._positions[: ids.shape[1]]
+        embedded = self._words[ids] + self._positions[: lengths.max()]
         [states] = self._graph.run(None, {"embedded": embedded, "lengths": lengths})
         return np.asarray(states.sum(axis=1, where=present[:, :, None]), np.float32)

@@ -12,7 +12,7 @@ import httpx
 from indwell.errors import ModelFailed
 from indwell.models.catalogue import Style
 from indwell.models.language_model import Message, OutOfTokens, Unwanted
-from indwell.settings import LanguageModelSettings
+from indwell.settings import LanguageModelSettings, is_loopback
 
 CHECK_TIMEOUT_S = 3
 
@@ -24,6 +24,7 @@ class RemoteModel:
         self.style = Style()
         self.name = settings.model
         self.address = url.netloc.decode()
+        self.is_local = is_loopback(url.host)
         self.fault: str | None = None
         """Why the last call failed, if it did."""
         self._timeout_s = settings.timeout_s

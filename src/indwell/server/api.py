@@ -4,14 +4,15 @@ import asyncio
 import base64
 from typing import Any
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 from starlette.responses import FileResponse, JSONResponse, Response
 
 from indwell import audio
 from indwell.app.companion import Companion, Status
 from indwell.conversation.turn import take_turn
-from indwell.server.realtime.wire import timeline
+from indwell.server.callers import Caller
+from indwell.server.realtime.wire import memories, timeline
 
 
 class TurnRequest(BaseModel):
@@ -32,6 +33,14 @@ class TurnAnswer(BaseModel):
     language: str | None = Field(description="The language that was detected in the audio.")
     audio: str | None = Field(description="A WAV file in base64.")
     visemes: list[dict[str, Any]]
+    memories: list[dict[str, str]] = Field(description="Those that the reply used.")
+    unsaved: str | None = Field(description="Why the turn could not be stored, if it could not.")
+
+
+class NewConversation(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    story: bool = Field(default=False, description="Nothing said in a story becomes a fact.")
 
 
 class ChatMessage(BaseModel):
@@ -39,6 +48,13 @@ class ChatMessage(BaseModel):
     role: str
     text: str
     interrupted: bool
+    memories: list[dict[str, str]]
+
+
+class ConversationSoFar(BaseModel):
+    story: bool
+    mode: str
+    messages: list[ChatMessage]
 
 
 def routes(companion: Companion) -> APIRouter:
@@ -51,13 +67,13 @@ def routes(companion: Companion) -> APIRouter:
         return JSONResponse({"ready": ready}, 200 if ready else 503)
 
     @router.get("/api/status")
-    async def status() -> Status:
-        return await companion.status()
+    async def status(request: Request) -> Status:
+        return await companion.status(request.scope["credential"].profile)
 
     @router.post("/api/turns")
-    async def turn(request: TurnRequest) -> TurnAnswer:
+    async def turn(request: TurnRequest, caller: Caller) -> TurnAnswer:
         """One turn of the shared conversation."""
-        conversation = companion.conversation
+        conversation = caller.conversation
         recording = None if request.audio is None else await asyncio.to_thread(audio.decode, request.audio)
         taken = await take_turn(conversation, request.text, recording, aloud=request.speak)
         return TurnAnswer(
@@ -68,18 +84,31 @@ def routes(companion: Companion) -> APIRouter:
             language=taken.language,
             audio=base64.b64encode(taken.sound.wav()).decode() if taken.sound else None,
             visemes=timeline(taken.visemes),
+            memories=memories(taken.used),
+            unsaved=str(taken.unsaved) if taken.unsaved else None,
         )
 
     @router.get("/api/conversation")
-    async def messages() -> dict[str, list[ChatMessage]]:
-        entries = companion.conversation.history.entries
-        return {
-            "messages": [ChatMessage.model_validate(entry, from_attributes=True) for entry in entries if entry.text]
-        }
+    async def so_far(caller: Caller) -> ConversationSoFar:
+        messages = [
+            ChatMessage(
+                id=each.id, role=each.role, text=each.text, interrupted=each.interrupted, memories=memories(each.used)
+            )
+            for each in caller.conversation.history.entries
+            if each.text
+        ]
+        return ConversationSoFar(
+            story=caller.conversation.recollection.story, mode=caller.person.mode, messages=messages
+        )
+
+    @router.post("/api/conversation", status_code=204)
+    async def begin(request: NewConversation, caller: Caller) -> None:
+        """Start a new conversation. The old one stays in memory."""
+        await caller.conversation.start_afresh(story=request.story)
 
     @router.delete("/api/conversation", status_code=204)
-    async def start_afresh() -> None:
-        companion.conversation.start_afresh()
+    async def start_afresh(caller: Caller) -> None:
+        await caller.conversation.start_afresh()
 
     @router.get("/api/character")
     async def character() -> dict[str, Any]:

@@ -14,8 +14,10 @@ from indwell.app.companion import Companion
 from indwell.conversation.history import Entry, new_id
 from indwell.conversation.prompt import checked_message
 from indwell.conversation.reply import Reply
+from indwell.conversation.service import Conversation
 from indwell.conversation.turn import begin_turn, delivered
 from indwell.errors import BadInput, IndwellError
+from indwell.server.callers import Caller
 from indwell.server.problems import describe
 
 MAX_MESSAGES = 10_000
@@ -58,7 +60,7 @@ def routes(companion: Companion) -> APIRouter:
         return {"object": "list", "data": [model]}
 
     @router.post("/chat/completions")
-    async def complete(request: CompletionRequest) -> Response:
+    async def complete(request: CompletionRequest, caller: Caller) -> Response:
         """A lone user message continues the shared conversation; a client's own history is used in its place."""
         scene = "\n\n".join(message.text for message in request.messages if message.role in ("system", "developer"))
         said = [
@@ -69,21 +71,26 @@ def routes(companion: Companion) -> APIRouter:
         if not said or said[-1].role != "user":
             raise BadInput("The last message must be the user's.")
         max_tokens = request.max_completion_tokens or request.max_tokens
-        reply = begin_turn(companion.conversation, said[-1].text, scene, said[:-1] or None, max_tokens)
+        reply = begin_turn(caller.conversation, said[-1].text, "chat", scene, said[:-1] or None, max_tokens)
         head = {"id": new_id("chatcmpl"), "created": int(time.time()), "model": companion.character.id}
         pieces = delivered(reply)
         # A failure before the first word can still be an HTTP status.
         first = await anext(pieces)
         if request.stream:
-            return StreamingResponse(_stream(head, first, pieces, reply), media_type="text/event-stream")
+            return StreamingResponse(
+                _stream(head, first, pieces, reply, caller.conversation), media_type="text/event-stream"
+            )
         message = {"role": "assistant", "content": first + "".join([piece async for piece in pieces])}
+        await caller.conversation.unsaved()
         choice = {"index": 0, "message": message, "finish_reason": _finish_reason(reply)}
         return JSONResponse(head | {"object": "chat.completion", "choices": [choice]})
 
     return router
 
 
-async def _stream(head: dict[str, Any], first: str, rest: AsyncGenerator[str], reply: Reply) -> AsyncIterator[str]:
+async def _stream(
+    head: dict[str, Any], first: str, rest: AsyncGenerator[str], reply: Reply, conversation: Conversation
+) -> AsyncIterator[str]:
     def chunk(delta: dict[str, str], finish_reason: str | None = None) -> str:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return f"data: {json.dumps(head | {'object': 'chat.completion.chunk', 'choices': [choice]})}\n\n"
@@ -93,6 +100,7 @@ async def _stream(head: dict[str, Any], first: str, rest: AsyncGenerator[str], r
             yield chunk({"role": "assistant", "content": first})
             async for piece in rest:
                 yield chunk({"content": piece})
+        await conversation.unsaved()
         yield chunk({}, _finish_reason(reply))
     except IndwellError as error:
         yield f"data: {json.dumps({'error': describe(error)})}\n\n"

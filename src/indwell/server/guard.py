@@ -1,11 +1,7 @@
 """Who may come in. Loopback is no proof of anything: every web page the owner visits can reach it."""
 
-import hashlib
-import hmac
 import ipaddress
-import secrets
 import socket
-import time
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
@@ -16,71 +12,22 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from indwell.errors import BadInput
+from indwell.server.keys import Keys
+from indwell.server.pages import PAGES
 from indwell.server.problems import problem
+from indwell.settings import is_loopback
 
 OPEN_PATHS = ("/healthz", "/signin")
 MAX_BODY_BYTES = 96 * 1024 * 1024
 MAX_OPEN_BODY_BYTES = 4096
-TICKET_LIFE_S = 15 * 60
-COOKIE_LIFE_S = 365 * 24 * 3600
+MAX_UPLOAD_BYTES = 1024 * 1024 * 1024
+UPLOAD_PATHS = ("/api/memory/import", "/api/restore")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-
-
-def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-class Keys:
-    """The owner's token, and what stands in for it in a browser."""
-
-    def __init__(self, token: str) -> None:
-        self._token = token
-        # Cookies ignore ports, so each home has its own name, and the value does not give the token away.
-        self._cookie_name = f"indwell_{self._derive('name')[:8]}"
-        self._cookie = self._derive("cookie")
-        self._tickets: dict[str, float] = {}
-
-    def is_token(self, given: str) -> bool:
-        return _same(given, self._token)
-
-    def admits(self, connection: HTTPConnection) -> bool:
-        scheme, _, bearer = connection.headers.get("authorization", "").partition(" ")
-        # Some Realtime clients can set nothing but the URL.
-        in_query = connection.query_params.get("token", "") if connection.scope["type"] == "websocket" else ""
-        return (
-            (scheme.lower() == "bearer" and self.is_token(bearer.strip()))
-            or self.is_token(in_query)
-            or _same(connection.cookies.get(self._cookie_name, ""), self._cookie)
-        )
-
-    def signin_path(self) -> str:
-        """A link that signs in once. Unlike the token, it may show in a process list or a browser's history."""
-        now = time.monotonic()
-        self._tickets = {ticket: until for ticket, until in self._tickets.items() if until > now}
-        self._tickets[ticket := secrets.token_urlsafe(24)] = now + TICKET_LIFE_S
-        return f"/signin?ticket={ticket}"
-
-    def redeem(self, ticket: str) -> bool:
-        return self._tickets.pop(ticket, 0) > time.monotonic()
-
-    def sign_in(self, response: Response) -> Response:
-        response.set_cookie(self._cookie_name, self._cookie, COOKIE_LIFE_S, httponly=True, samesite="strict")
-        return response
-
-    def _derive(self, purpose: str) -> str:
-        return hmac.new(self._token.encode(), purpose.encode(), hashlib.sha256).hexdigest()
 
 
 class Guard:
@@ -94,7 +41,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection = HTTPConnection(scope)
         is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith("/static/")
-        allowance = MAX_OPEN_BODY_BYTES if is_open else MAX_BODY_BYTES
+        allowance = MAX_UPLOAD_BYTES if scope["path"] in UPLOAD_PATHS else MAX_BODY_BYTES
+        allowance = MAX_OPEN_BODY_BYTES if is_open else allowance
         too_large = f"The request is larger than {allowance // 1024} KiB. Send less at once."
 
         async def receive_within_limit() -> Message:
@@ -122,9 +70,10 @@ class Guard:
             return problem(BadInput(message, code="foreign_host"), 403)
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return problem(BadInput("Pages from other sites may not use Indwell.", code="foreign_origin"), 403)
-        if is_open or self._keys.admits(connection):
+        connection.scope["credential"] = self._keys.credential_of(connection)
+        if is_open or connection.scope["credential"]:
             return None
-        if connection.scope["path"] == "/" and "text/html" in connection.headers.get("accept", ""):
+        if connection.scope["path"] in PAGES and "text/html" in connection.headers.get("accept", ""):
             return RedirectResponse("/signin", 303)
         message = "This needs the owner's token as a bearer token. `indwell token` prints it."
         refusal = problem(BadInput(message, code="invalid_api_key"), 401)

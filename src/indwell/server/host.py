@@ -15,8 +15,9 @@ from starlette.types import ASGIApp
 
 from indwell.app.companion import Companion
 from indwell.errors import Unavailable
-from indwell.server import api, chat_completions, pages
-from indwell.server.guard import Guard, Keys
+from indwell.server import api, chat_completions, memory_api, pages, transfers
+from indwell.server.guard import Guard
+from indwell.server.keys import Keys
 from indwell.server.problems import explain_errors
 from indwell.server.realtime import socket as realtime
 from indwell.server.realtime.requests import MAX_EVENT_BYTES
@@ -27,9 +28,16 @@ SHUTDOWN_S = 2
 def build_app(companion: Companion, keys: Keys) -> ASGIApp:
     # The interactive docs are left out because they load scripts from the internet.
     app = FastAPI(title="Indwell", version=version("indwell"), docs_url=None, redoc_url=None)
-    for door in (api, chat_completions, realtime):
-        app.include_router(door.routes(companion))
-    app.include_router(pages.routes(keys))
+    app.state.companion = companion
+    for router in (
+        api.routes(companion),
+        chat_completions.routes(companion),
+        realtime.routes(),
+        transfers.routes(companion),
+        memory_api.router,
+        pages.routes(keys),
+    ):
+        app.include_router(router)
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     explain_errors(app)
     return Guard(app, keys, companion.settings.host, companion.settings.allowed_hosts)

@@ -8,6 +8,8 @@ from starlette.responses import JSONResponse
 from indwell.documents import explain
 from indwell.errors import BadInput, IndwellError
 
+_STATUSES = {"guest_mode": 403, "not_found": 404, "disk_full": 507}
+
 
 def describe(error: IndwellError) -> dict[str, str]:
     kind = "invalid_request_error" if isinstance(error, BadInput) else "server_error"
@@ -15,7 +17,8 @@ def describe(error: IndwellError) -> dict[str, str]:
 
 
 def problem(error: IndwellError, status: int | None = None) -> JSONResponse:
-    return JSONResponse({"error": describe(error)}, status or (400 if isinstance(error, BadInput) else 503))
+    status = status or _STATUSES.get(error.code) or (400 if isinstance(error, BadInput) else 503)
+    return JSONResponse({"error": describe(error)}, status)
 
 
 def explain_errors(app: FastAPI) -> None:

@@ -18,7 +18,9 @@ class RealtimeSession:
     def __init__(self, conversation: Conversation, deliver: Callable[[Json], None], *, extensions: bool) -> None:
         self._conversation = conversation
         self._wire = Wire(deliver, extensions=extensions)
-        self._call = Call(conversation, self._wire.tell, client_can_pause=extensions)
+        self._call = Call(
+            conversation, self._wire.tell, client_can_pause=extensions, body="page" if extensions else "realtime"
+        )
         self._id = new_id("sess")
         self._session = requests.Session()
         self._system_items: list[str] = []
@@ -53,7 +55,7 @@ class RealtimeSession:
             case requests.CreateItem(item=item):
                 await self._add(item)
             case requests.NameItem(type="conversation.item.delete", item_id=item_id):
-                self._conversation.history.remove(self._entry(item_id))
+                self._conversation.drop(self._entry(item_id))
                 self._wire.send("conversation.item.deleted", item_id=item_id)
             case requests.NameItem(item_id=item_id):
                 self._wire.send("conversation.item.retrieved", item=text_item(self._entry(item_id)))

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
-from indwell.app.companion import Companion
 from indwell.conversation.service import Conversation
-from indwell.errors import Unavailable
+from indwell.errors import IndwellError, Unavailable
+from indwell.server.callers import caller_of
 from indwell.server.problems import problem
 from indwell.server.realtime.session import RealtimeSession
 from indwell.server.realtime.wire import Json
@@ -18,17 +18,17 @@ MAX_UNSENT_EVENTS = 10_000
 MAX_CLIENTS = 32
 
 
-def routes(companion: Companion) -> APIRouter:
+def routes() -> APIRouter:
     router = APIRouter()
     seats = asyncio.Semaphore(MAX_CLIENTS)
 
     @router.websocket("/v1/realtime")
     async def realtime(socket: WebSocket, extensions: str = "") -> None:
         try:
-            conversation = companion.conversation
+            conversation = (await caller_of(socket)).conversation
             if seats.locked():
                 raise Unavailable(f"{MAX_CLIENTS} clients are connected. Close one.", code="session_limit_reached")
-        except Unavailable as error:
+        except IndwellError as error:
             return await socket.send_denial_response(problem(error))
         async with seats:
             await socket.accept("realtime" if "realtime" in socket.scope["subprotocols"] else None)

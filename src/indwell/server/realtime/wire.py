@@ -29,6 +29,10 @@ def timeline(visemes: list[tuple[str, float]]) -> list[Json]:
     return [{"at_ms": _ms(at_s), "viseme": viseme} for viseme, at_s in visemes]
 
 
+def memories(used: dict[str, str]) -> list[dict[str, str]]:
+    return [{"key": key, "text": text} for key, text in used.items()]
+
+
 def _item(item_id: str, role: str, status: str, *content: Json) -> Json:
     return {
         "id": item_id,
@@ -154,6 +158,8 @@ class Wire:
                 self.send("indwell.visemes", **ids, visemes=timeline(visemes))
             case events.ReplyEmotion(name, at_s):
                 self.send("indwell.emotion", **ids, emotion=name, at_ms=_ms(at_s))
+            case events.ReplyMemories(used):
+                self.send("indwell.memories", **ids, memories=memories(used))
             case events.ReplyLatency(stages_s):
                 stages = [{"name": name, "ms": _ms(seconds)} for name, seconds in stages_s.items()]
                 self.send("indwell.latency", **ids, total_ms=_ms(sum(stages_s.values())), stages=stages)

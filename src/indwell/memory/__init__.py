@@ -1,0 +1,1 @@
+"""One profile's long-term memory. `service.Memory` is the way in."""

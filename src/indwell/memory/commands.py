@@ -1,0 +1,49 @@
+"""What a user can tell memory to do in plain words."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from indwell.languages.memory_words import MemoryWords
+from indwell.memory.lexicon import without_leading
+
+Verb = Literal[
+    "never_mind",
+    "forget_last",
+    "forget_all",
+    "complete_task",
+    "forget",
+    "add_task",
+    "list_tasks",
+    "remember_last",
+    "remember",
+]
+"""In the order in which they are tried."""
+MAX_COMMAND_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Command:
+    verb: Verb
+    what: str = ""
+
+    @property
+    def is_secret(self) -> bool:
+        """A request to forget names what it forgets, so it must not be kept either."""
+        return self.verb.startswith("forget")
+
+
+def command_in(message: str, words: MemoryWords) -> Command | None:
+    if len(message) > MAX_COMMAND_CHARACTERS:
+        return None
+    rules = words.commands
+    text = without_leading(rules.courtesy_before, " ".join(message.replace("’", "'").split())).rstrip(".!? ")
+    for found in rules.courtesy_after.finditer(text):
+        if found.end() == len(text):
+            text = text[: found.start()].rstrip(",. ")
+    for verb in get_args(Verb):
+        if whole := getattr(rules, verb).fullmatch(text):
+            asks_instead = verb.startswith("remember") and message.endswith("?") and message.startswith(text)
+            if verb == "never_mind" or asks_instead:
+                return None
+            return Command(verb, whole.groupdict().get("what") or "")
+    return None

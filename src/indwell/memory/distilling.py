@@ -1,0 +1,110 @@
+"""Drawing facts and summaries from turns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import groupby
+
+from indwell.languages import words_of
+from indwell.memory.commands import command_in
+from indwell.memory.facts import Statement, as_sentence, is_question, replaces, slots_of, statements
+from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, Lexicon, plain, sentences
+from indwell.memory.library import Library
+from indwell.memory.records import BELIEFS, Record, checked_text, key_of, now
+from indwell.memory.store import UNDISTILLED
+
+TURNS_PER_STEP = 8
+RIVALS = 12
+SUMMARY_SENTENCES = 3
+SUMMARISED_FROM_TURNS = 3
+
+
+def remember(library: Library, text: str, sources: tuple[str, ...] = ()) -> Record:
+    """Keep it as it is written, whatever it says. Saying the same again adds nothing."""
+    text = checked_text(text)
+    read = statements(text, library.lexicon)
+    statement = read[0] if len(read) == 1 else Statement(text)
+    return believe(library, Record("fact", text, role="user", time=now(), sources=sources), statement)
+
+
+def believe(library: Library, fact: Record, statement: Statement) -> Record:
+    """Of two facts that cannot both hold, the older is kept as outdated. A pinned one never is."""
+    lexicon, beliefs = library.lexicon, library.indexer.index.of_kind(*BELIEFS)
+    terms = lexicon.read(statement.text).terms | lexicon.read(statement.rejected).terms
+    rivals = library.holding_most(terms, RIVALS, beliefs)
+    rivals += library.holding_most(slots_of(statement.text, lexicon), RIVALS, beliefs)
+    if same := next((rival for rival in rivals if plain(rival.text) == plain(fact.text) != ""), None):
+        return same
+    outdated = {}
+    for rival in (rival for rival in rivals if rival.kind == "fact"):
+        if (rival.moment, rival.made_at) > (fact.moment, fact.made_at):
+            if replaces(Statement(rival.text), fact.text, lexicon):
+                return library.write([replace(fact, kind="outdated")])[0]
+        elif replaces(statement, rival.text, lexicon):
+            outdated[rival.key] = rival.edited(kind="outdated")
+    return library.write([fact, *outdated.values()])[0]
+
+
+def distil(library: Library) -> bool:
+    """Draw the facts from the newest few turns that have not been read. Returns whether there were any."""
+    if library.store.read_only:
+        return False
+    if not (turns := library.store.select(f"{UNDISTILLED} ORDER BY row DESC LIMIT ?", TURNS_PER_STEP)):
+        return False
+    for row, turn in sorted(turns.items()):
+        for statement in said_in(library, turn, row):
+            key = key_of(turn.key, statement.text)
+            if statement.lasting and not library.store.forgotten([key]) and not library.store.with_keys([key]):
+                origin = {"time": turn.time, "sources": (turn.key,), "made_at": turn.made_at}
+                believe(library, Record("fact", statement.text, key, role="user", **origin), statement)  # type: ignore[arg-type]
+    library.write([replace(turn, distilled=True) for turn in turns.values()])
+    return True
+
+
+def said_in(library: Library, turn: Record, row: int) -> list[Statement]:
+    if turn.story or command_in(turn.text, library.lexicon.words):
+        return []
+    condition = "conversation = ? AND row < ? AND role = 'user' ORDER BY row DESC LIMIT 1"
+    before = library.store.find(condition, turn.conversation, row) if turn.conversation else []
+    return statements(turn.text, library.lexicon, before[0].text if before else "")
+
+
+def highlights(turns: Sequence[Record], lexicon: Lexicon, count: int = SUMMARY_SENTENCES) -> list[tuple[Record, str]]:
+    """The sentences that say the most, statements before questions, in the order they were said."""
+    said = {
+        plain(sentence): (turn, as_sentence(sentence))
+        for turn in turns
+        for sentence in sentences(turn.text)
+        if len(sentence) <= MAX_SENTENCE_CHARACTERS and lexicon.stems(words_of(sentence))
+    }
+
+    def weight(words: str) -> tuple[bool, bool, int]:
+        terms = set(lexicon.stems(words.split()))
+        return len(terms) > 1, not is_question(said[words][1], lexicon), len(terms)
+
+    chosen = sorted(said, key=weight, reverse=True)[:count]
+    return [said[words] for words in said if words in chosen]
+
+
+def summarise(library: Library, conversation: str, *, before: date) -> None:
+    """One summary for each day of the conversation, once."""
+    condition = "conversation = ? AND kind = 'turn' AND role = 'user' AND NOT story AND time < ? AND time > ?"
+    [[latest]] = library.store.query(
+        "SELECT max(time) FROM records WHERE kind = 'summary' AND conversation = ?", conversation
+    )
+    turns = library.store.find(f"{condition} ORDER BY row", conversation, before.isoformat(), latest or "")
+    summaries = []
+    for day, grouped in groupby(turns, lambda turn: turn.moment.date()):
+        said, key = (
+            [turn for turn in grouped if not command_in(turn.text, library.lexicon.words)],
+            key_of(conversation, day),
+        )
+        if len(said) >= SUMMARISED_FROM_TURNS and (chosen := highlights(said, library.lexicon)):
+            text = f"{day}: " + " ".join(f"“{sentence}”" for _, sentence in chosen)
+            sources = tuple(dict.fromkeys(turn.key for turn, _ in chosen))
+            last = replace(said[-1], id="", role="", speaker="", body="", distilled=False)
+            summaries.append(last.edited(kind="summary", text=text, key=key, sources=sources))
+    done = library.store.forgotten(keys := [summary.key for summary in summaries])
+    done |= {summary.key for summary in library.store.with_keys(keys)}
+    if fresh := [summary for summary in summaries if summary.key not in done]:
+        library.write(fresh)

@@ -1,0 +1,60 @@
+"""Taking in records from elsewhere, without bringing back what was forgotten on either side."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import regex
+
+from indwell.errors import BadInput
+from indwell.memory.distilling import believe
+from indwell.memory.facts import Statement
+from indwell.memory.forgetting import forget
+from indwell.memory.library import Library, fingerprint
+from indwell.memory.records import Record
+
+_KEY = regex.compile(r"[0-9a-f]{16}")
+
+
+@dataclass(frozen=True)
+class Merged:
+    added: int
+    known: int
+    forgotten: int
+    """Those left out because they were forgotten here."""
+
+
+def merge(library: Library, records: Sequence[Record], their_forgotten: Collection[str] = ()) -> Merged:
+    """Where both sides have a record, the later edit stands."""
+    library.store.check_writable()
+    store, theirs = library.store, {record.key: record for record in records}
+    if not all(map(_KEY.fullmatch, theirs)):
+        raise BadInput("A key is not one of Indwell's. Export the memories again.")
+    dead = store.forgotten()
+    if held := store.with_keys(their_forgotten):
+        forget(library, held, spare=theirs)
+    ours = {record.key: record for record in store.with_keys(theirs)}
+    only_dead_here = dead.difference(their_forgotten)
+    new = [
+        record
+        for key, record in theirs.items()
+        if key not in ours and key not in dead and only_dead_here.isdisjoint(record.sources)
+    ]
+    edited = [replace(theirs[key], file=own.file) for key, own in ours.items() if _is_later_edit(theirs[key], own)]
+    # Facts from two machines may contradict each other, so each is weighed against those here.
+    weighed = {r.key: r for r in new if r.kind == "fact"} if store.find("kind = 'fact' LIMIT 1") else {}
+    alive_here = {fingerprint(record) for record in store.find("file != ''")}
+    library.write(
+        [*edited, *(record for record in new if record.key not in weighed)], set(their_forgotten) - alive_here
+    )
+    for fact in weighed.values():
+        believe(library, fact, Statement(fact.text))
+    if told_on_both := [record for record in new if fingerprint(record) in only_dead_here]:
+        forget(library, told_on_both)
+    elif edited:
+        library.scrub()
+    added = len(new) - len(told_on_both)
+    return Merged(added, len(ours), len(theirs) - len(ours) - added)
+
+
+def _is_later_edit(theirs: Record, ours: Record) -> bool:
+    return theirs.edited_at > ours.edited_at and (theirs.text, theirs.kind) != (ours.text, ours.kind)
