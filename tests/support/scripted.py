@@ -13,15 +13,15 @@ import numpy as np
 from indwell.audio import HEARING_RATE, Sound
 from indwell.conversation import events
 from indwell.conversation.call import Call
-from indwell.conversation.service import Conversation, Faculties
 from indwell.conversation.recollection import Recollection
-from indwell.profiles import Person
+from indwell.conversation.service import Conversation, Faculties
 from indwell.errors import ModelFailed
 from indwell.hearing.transcript import Transcript
 from indwell.languages import load_language
 from indwell.models.catalogue import Style
 from indwell.models.language_model import OutOfTokens
 from indwell.packs import load_character
+from indwell.profiles import Person
 from indwell.speaking.voice import Voiced
 
 WORD_S = 0.3

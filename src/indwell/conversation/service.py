@@ -177,7 +177,9 @@ class Conversation:
         async with self._faculties.floor:
             self._stop_reading_ahead()
             messages, style = self._prompt.messages(scene, entries, heard), self._model.style
-            ruts = Ruts(self.character.persona, entries, reply.heard, self.language)
+            ruts = Ruts(
+                f"{self.recollection.phrases.claims} {self.character.persona}", entries, reply.heard, self.language
+            )
             limit = min(max_tokens or MAX_REPLY_TOKENS, MAX_REPLY_TOKENS)
             pieces = self._model.reply(messages, limit, ruts.found_in if style.falls_into_ruts else None)
             await reply.write(pieces, style.reply_words)

@@ -141,6 +141,8 @@ class Phrases(Section):
     my_name: str
     forget_request: str
     """Kept in place of the real request."""
+    claims: str
+    """Openings that a small model would copy from the engine, and go on to invent the rest of."""
     prompt_known: str
     prompt_recalled: str
     prompt_direct: str

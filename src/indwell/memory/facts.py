@@ -46,7 +46,7 @@ def statements(message: str, lexicon: Lexicon, earlier: str = "") -> list[Statem
         if cued and (last := (before + found)[-1:]) and (amended := _amended(last[0], sentence, rejected, lexicon)):
             found[-1:] = [amended]
             continue
-        for part in rules.joint.split(without_leading(rules.filler, sentence)):
+        for part in map(str.strip, rules.joint.split(without_leading(rules.filler, sentence))):
             if (last := (before + found)[-1:]) and rules.continuation.match(part):
                 part = lexicon.resolved(part, last[0].text)
             text = as_sentence(part)

@@ -20,7 +20,10 @@ Ints = NDArray[np.intp]
 ASKS, FIRST_PERSON, TELLS_TIME, NAMES_SOMETHING = 1, 2, 4, 8
 _KINDS, _ROLES = get_args(Kind), get_args(Author)
 _FLAGS = [(name, np.bool_) for name in ("alive", "embedded", "story", "in_vault")]
-_CODES = [(name, np.int32) for name in ("kind", "role", "marks", "new_terms", "speaker", "character", "session", "day")]
+_CODES = [
+    (name, np.int32)
+    for name in ("kind", "role", "marks", "length", "new_terms", "speaker", "character", "session", "day")
+]
 NO_DAY = 0
 
 
@@ -113,6 +116,7 @@ class Index:
         }
         values |= {
             "alive": True,
+            "length": np.bincount(owners, minlength=self.size)[rows],
             "new_terms": np.bincount(owners[first_at[new]], minlength=self.size)[rows],
             "kind": [_KINDS.index(entry.kind) for entry in entries],
             "role": [_ROLES.index(entry.role) for entry in entries],

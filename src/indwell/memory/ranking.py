@@ -18,7 +18,31 @@ TOLD_WITHIN_DAYS = 10
 """People tell of things in the days after."""
 NEARBY = (("before", 1, 0.5), ("before", 2, 0.4), ("after", 1, 0.8), ("after", 2, 0.6))
 """How much a term counts for the turns around the one that holds it."""
-WEIGHTS: dict[str, float] = {}
+WEIGHTS = {
+    "every word": 0.5,
+    "words nearby": 3.2,
+    "words in session": 1.1,
+    "names and dates as words": 1.0,
+    "meaning": 4.0,
+    "meaning before": 1.2,
+    "meaning two before": 1.4,
+    "meaning after": 0.7,
+    "answers a like question": 1.1,
+    "meaning in session": 3.4,
+    "asks": -0.7,
+    "first person": 0.4,
+    "names something": 0.6,
+    "tells time when asked": 2.4,
+    "late in session": -0.3,
+    "length": -0.5,
+    "news": 0.4,
+    "speaker": 2.7,
+    "tells time": 0.3,
+    "on the date": 3.0,
+    "soon after the date": 2.7,
+    "first speaker": 1.4,
+}
+"""Log odds, from a fit on conversations with known answers (docs/benchmarks.md)."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +134,7 @@ def signals(index: Index, query: Query, likeness: Vectors) -> Iterator[tuple[str
     yield "names something", index["marks"] & NAMES_SOMETHING > 0
     yield "tells time when asked" if query.asks_when else "tells time", index["marks"] & TELLS_TIME > 0
     yield "late in session", np.log1p(order.position.astype(np.float32))
+    yield "length", np.log1p(np.clip(index["length"], 3, 30).astype(np.float32))
     yield "news", np.log1p(np.minimum(index["new_terms"], 10).astype(np.float32))
     if query.by_user:
         yield "speaker", index.spoken_by("user") | (index["speaker"] == 0)

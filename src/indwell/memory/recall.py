@@ -21,6 +21,7 @@ MAX_PASSAGES = 3
 BUDGET_CHARACTERS = 600
 MAX_RECAP_TURNS = 200
 RELATED = 0.4
+HELPFUL = 0.45
 CLOSE = 0.55
 SAME_THING = 0.12
 """Answers this near the best in likeness are taken to be about the same thing, so the newest stands."""
@@ -71,7 +72,7 @@ def recall(library: Library, question: Question, asker: Asker) -> Recalled:
     if question.sort == "general":
         # "I visited the capital of France" does not say what it is.
         sure = [each.passage for each in answers if each.likeness >= CLOSE and not _is_about_user(each, library)]
-        helpful = [each.passage for each in candidates if each.fit >= 0.5 and each.likeness >= RELATED]
+        helpful = [each.passage for each in candidates if each.fit and each.likeness >= HELPFUL]
         helpful = [passage for passage in helpful if passage[0].kind in BELIEFS][:1]
         return Recalled(tell(sure, words), sure, related) if sure else Recalled("", _within_budget(helpful), related)
     if answers:
@@ -113,14 +114,14 @@ def _within_budget(passages: Sequence[Passage]) -> list[Passage]:
 
 
 def _anything_on(library: Library, topic: Topic, among: Mask, asker: Asker) -> bool:
-    """Without the embedder: whether a fact has half of the topic's terms, or anything else has all of them."""
+    """Without the embedder: whether a fact has any of the topic's terms, or anything else has all of them."""
     index = library.indexer.index
     held = np.zeros(index.size, np.int32)
     for term in topic.terms:
         held[index.holding(term)] += 1
     stems = [term for term in topic.terms if term[0] not in "#@"]
     return bool(
-        (index.of_kind(*BELIEFS) & (2 * held >= len(topic.terms))).any()
+        (index.of_kind(*BELIEFS) & (held > 0)).any()
         or (stems and (among & (held >= len(stems))).any())
         or any(topic.fit(record.text) == 1 for record in asker.at_hand)
     )
