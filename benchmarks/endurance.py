@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 import harness
-import httpx
 import psutil
 from voice_latency import measure
 
@@ -34,9 +33,9 @@ def main() -> None:
     with harness.indwell() as server:
         print(f"warm start: {server.start_s:.1f} s")
         early = asyncio.run(measure(server.realtime_url, harness.TOKEN, clips))["first_p50_ms"]
-        with httpx.Client(headers={"Authorization": f"Bearer {harness.TOKEN}"}, timeout=60, trust_env=False) as client:
+        with server.client() as client:
             for turn in range(len(clips), TURNS - len(clips) // 2):
-                client.post(f"{server.url}/api/turns", json={"text": texts[turn % len(texts)]}).raise_for_status()
+                client.post("/api/turns", json={"text": texts[turn % len(texts)]})
         late = asyncio.run(measure(server.realtime_url, harness.TOKEN, clips))["first_p50_ms"]
         print(f"first audio, same clips: {early} ms around turn 5, {late} ms around turn {TURNS}")
         print(f"memory: {sum(process.memory_info().rss for process in tree(server)) / 1e6:.0f} MB resident")

@@ -11,8 +11,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import httpx
+
+from indwell.home import Home
+from indwell.profiles import Profiles
 
 TOKEN = "benchmark"
 START_TIMEOUT_S = 900
@@ -27,6 +31,11 @@ class Server:
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
+
+    def client(self, token: str = TOKEN) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {token}"}
+        hooks = {"response": [httpx.Response.raise_for_status]}
+        return httpx.Client(base_url=self.url, headers=headers, event_hooks=hooks, timeout=3600, trust_env=False)
 
     @property
     def realtime_url(self) -> str:
@@ -77,5 +86,13 @@ def clips_in(folder: Path) -> list[Path]:
 
 def texts_in(folder: Path) -> dict[Path, str]:
     """What each recording says, from the folder's clips.jsonl."""
-    rows = map(json.loads, filter(None, (folder / "clips.jsonl").read_text(encoding="utf-8-sig").splitlines()))
-    return {folder / row["file"]: row["text"] for row in rows}
+    return {folder / row["file"]: row["text"] for row in rows_of(folder / "clips.jsonl")}
+
+
+def rows_of(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+
+
+def profile_token(home: Path, profile: str) -> str:
+    """Of a new profile."""
+    return Profiles(Home(home)).add(profile).token(TOKEN)

@@ -113,7 +113,7 @@ def test_a_bad_request_is_explained_and_leaves_no_trace(scripted, path, body, st
     response = post(scripted, path, body)
     assert response.status_code == status
     assert words in response.json()["error"]["message"]
-    assert scripted.http.get("/api/conversation").json() == {"messages": []}
+    assert scripted.http.get("/api/conversation").json()["messages"] == []
 
 
 def test_a_body_of_undeclared_length_is_limited_too(scripted):

@@ -50,6 +50,10 @@ class Commands(Section):
     forget_all: Phrasing
     never_mind: Phrasing
     forget: Phrasing
+    aside: Phrasing
+    """What follows the thing to forget, and is not part of it."""
+    by_description: Phrasing
+    """Names a thing to forget by what it is, and not by what it was."""
     add_task: Phrasing
     list_tasks: Phrasing
     complete_task: Phrasing
@@ -73,7 +77,11 @@ class Statements(Section):
     lasting: Phrasing
     passing: Phrasing
     unreal: Phrasing
+    request: Phrasing
     correction: Phrasing
+    retraction: Phrasing
+    reference: Phrasing
+    """Points back to what was said before."""
     rejection: Phrasing
     """The "not Rex" of "Max, not Rex", with the group `what`."""
     ending: Phrasing

@@ -1,5 +1,6 @@
 """What a user can tell memory to do in plain words."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -19,6 +20,7 @@ Verb = Literal[
 ]
 """In the order in which they are tried."""
 MAX_COMMAND_CHARACTERS = 1000
+_CLAUSE_END = re.compile(r"(?<=[.!?]) ")
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,19 @@ class Command:
 def command_in(message: str, words: MemoryWords) -> Command | None:
     if len(message) > MAX_COMMAND_CHARACTERS:
         return None
+    message = " ".join(message.replace("’", "'").split())
+    if command := _command_in(message, words):
+        return command
+    # People lead up to forgetting: "That was private. Forget it all."
+    for part in reversed(_CLAUSE_END.split(message)[-3:]):
+        if (command := _command_in(part, words)) and command.is_secret:
+            return command
+    return None
+
+
+def _command_in(message: str, words: MemoryWords) -> Command | None:
     rules = words.commands
-    text = without_leading(rules.courtesy_before, " ".join(message.replace("’", "'").split())).rstrip(".!? ")
+    text = without_leading(rules.courtesy_before, message).rstrip(".!? ")
     for found in rules.courtesy_after.finditer(text):
         if found.end() == len(text):
             text = text[: found.start()].rstrip(",. ")
@@ -45,5 +58,6 @@ def command_in(message: str, words: MemoryWords) -> Command | None:
             asks_instead = verb.startswith("remember") and message.endswith("?") and message.startswith(text)
             if verb == "never_mind" or asks_instead:
                 return None
-            return Command(verb, whole.groupdict().get("what") or "")
+            what = whole.groupdict().get("what") or ""
+            return Command(verb, rules.aside.sub("", what).rstrip(",. ") if verb == "forget" else what)
     return None

@@ -8,13 +8,16 @@ from itertools import groupby
 from indwell.languages import words_of
 from indwell.memory.commands import command_in
 from indwell.memory.facts import Statement, as_sentence, is_question, replaces, slots_of, statements
-from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, Lexicon, plain, sentences
+from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, VAGUE, Lexicon, plain, sentences
 from indwell.memory.library import Library
 from indwell.memory.records import BELIEFS, Record, checked_text, key_of, now
+from indwell.memory.revising import revised_by
 from indwell.memory.store import UNDISTILLED
 
 TURNS_PER_STEP = 8
 RIVALS = 12
+RECENT_TURNS = 3
+MAX_REVISIONS = 100
 SUMMARY_SENTENCES = 3
 SUMMARISED_FROM_TURNS = 3
 
@@ -23,26 +26,44 @@ def remember(library: Library, text: str, sources: tuple[str, ...] = ()) -> Reco
     """Keep it as it is written, whatever it says. Saying the same again adds nothing."""
     text = checked_text(text)
     read = statements(text, library.lexicon)
-    statement = read[0] if len(read) == 1 else Statement(text)
+    statement = replace(read[0] if len(read) == 1 else Statement(text), lasting=True)
     return believe(library, Record("fact", text, role="user", time=now(), sources=sources), statement)
 
 
-def believe(library: Library, fact: Record, statement: Statement) -> Record:
-    """Of two facts that cannot both hold, the older is kept as outdated. A pinned one never is."""
+def believe(library: Library, fact: Record, statement: Statement, recent: Sequence[Record] = ()) -> Record:
+    """Of two facts that cannot both hold, the older is kept as outdated, linked to the newer. A pinned one never is.
+
+    `recent` are the user's last statements, kept as facts or not. A passing remark is kept only if it corrects one.
+    """
     lexicon, beliefs = library.lexicon, library.indexer.index.of_kind(*BELIEFS)
-    terms = lexicon.read(statement.text).terms | lexicon.read(statement.rejected).terms
+    terms = (lexicon.read(statement.text).implied | lexicon.read(statement.rejected).terms) - VAGUE
     rivals = library.holding_most(terms, RIVALS, beliefs)
     rivals += library.holding_most(slots_of(statement.text, lexicon), RIVALS, beliefs)
     if same := next((rival for rival in rivals if plain(rival.text) == plain(fact.text) != ""), None):
         return same
-    outdated = {}
-    for rival in (rival for rival in rivals if rival.kind == "fact"):
-        if (rival.moment, rival.made_at) > (fact.moment, fact.made_at):
-            if replaces(Statement(rival.text), fact.text, lexicon):
-                return library.write([replace(fact, kind="outdated")])[0]
-        elif replaces(statement, rival.text, lexicon):
-            outdated[rival.key] = rival.edited(kind="outdated")
-    return library.write([fact, *outdated.values()])[0]
+    older = {}
+    for rival in (rival for rival in [*recent, *rivals] if rival.kind == "fact"):
+        if (rival.moment, rival.made_at) <= (fact.moment, fact.made_at):
+            older[rival.text] = rival
+        elif statement.lasting and replaces(Statement(rival.text), fact.text, lexicon):
+            return library.write([_outdated(fact, rival)])[0]
+    replaced = [text for text in older if replaces(statement, text, lexicon)]
+    if not replaced and statement.corrects and not lexicon.words.statements.addition.search(statement.text):
+        replaced = list(filter(None, [revised_by(statement, list(older), recent[-1].text if recent else "", library)]))
+    if not (replaced or statement.lasting):
+        return fact
+    return library.write([fact, *(_outdated(older[text], fact) for text in replaced)])[0]
+
+
+def current(library: Library, record: Record) -> Record | None:
+    """What holds in place of an outdated fact, if anything still does."""
+    for _ in range(MAX_REVISIONS):
+        if record.kind != "outdated":
+            return record
+        if not (later := [each for each in library.store.with_keys(record.sources) if each.file]):
+            break
+        record = later[-1]
+    return None
 
 
 def distil(library: Library) -> bool:
@@ -53,12 +74,36 @@ def distil(library: Library) -> bool:
         return False
     for row, turn in sorted(turns.items()):
         for statement in said_in(library, turn, row):
-            key = key_of(turn.key, statement.text)
-            if statement.lasting and not library.store.forgotten([key]) and not library.store.with_keys([key]):
-                origin = {"time": turn.time, "sources": (turn.key,), "made_at": turn.made_at}
-                believe(library, Record("fact", statement.text, key, role="user", **origin), statement)  # type: ignore[arg-type]
+            fact = as_fact(turn, statement)
+            if (statement.lasting or statement.corrects) and not was_drawn(library, fact):
+                believe(library, fact, statement, _recent(library, turn, row) if statement.corrects else ())
     library.write([replace(turn, distilled=True) for turn in turns.values()])
     return True
+
+
+def as_fact(turn: Record, statement: Statement) -> Record:
+    key = key_of(turn.key, statement.text)
+    return Record("fact", statement.text, key, role="user", time=turn.time, sources=(turn.key,), made_at=turn.made_at)
+
+
+def was_drawn(library: Library, fact: Record) -> bool:
+    return bool(library.store.forgotten([fact.key]) or library.store.with_keys([fact.key]))
+
+
+def _outdated(old: Record, new: Record) -> Record:
+    return old.edited(kind="outdated", sources=(*old.sources, new.key))
+
+
+def _recent(library: Library, turn: Record, row: int) -> list[Record]:
+    condition = "conversation = ? AND row < ? AND role = 'user' AND kind = 'turn' ORDER BY row DESC LIMIT ?"
+    recent = []
+    for earlier_row, earlier in sorted(library.store.select(condition, turn.conversation, row, RECENT_TURNS).items()):
+        recent += library.store.find("kind = 'fact' AND sources = ?", earlier.key) or [
+            fact
+            for statement in said_in(library, earlier, earlier_row)
+            if not was_drawn(library, fact := as_fact(earlier, statement))
+        ]
+    return recent
 
 
 def said_in(library: Library, turn: Record, row: int) -> list[Statement]:

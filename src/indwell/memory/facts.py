@@ -23,6 +23,8 @@ class Statement:
     corrects: bool = False
     rejected: str = ""
     """The words that it says were wrong."""
+    retracts: bool = False
+    """Whether it says outright that something was wrong."""
 
 
 def is_question(sentence: str, lexicon: Lexicon) -> bool:
@@ -42,19 +44,19 @@ def statements(message: str, lexicon: Lexicon, earlier: str = "") -> list[Statem
             continue
         rejection = rules.rejection.search(sentence)
         rejected, sentence = rejection["what"] if rejection else "", rules.rejection.sub("", sentence)
-        cued = cued or bool(rejection or rules.correction.search(sentence))
+        cued = cued or bool(rejection or rules.correction.search(sentence) or rules.retraction.search(sentence))
         if cued and (last := (before + found)[-1:]) and (amended := _amended(last[0], sentence, rejected, lexicon)):
             found[-1:] = [amended]
             continue
         for part in map(str.strip, rules.joint.split(without_leading(rules.filler, sentence))):
             if (last := (before + found)[-1:]) and rules.continuation.match(part):
                 part = lexicon.resolved(part, last[0].text)
-            text = as_sentence(part)
+            text = as_sentence(without_leading(rules.filler, part))
             if found and rules.continuation.match(text):
                 found[-1] = replace(found[-1], text=f"{found[-1].text} {text}")
-            elif len(words_of(text)) > 1:
+            elif len(words_of(text)) > (not cued) and lexicon.stems(words_of(text)) and not rules.request.match(text):
                 lasting = bool(rules.lasting.match(text.rstrip(".!"))) and not rules.passing.search(text)
-                found.append(Statement(text, lasting, cued, rejected))
+                found.append(Statement(text, lasting, cued, rejected, bool(rejected or rules.retraction.search(message))))
     return found
 
 
@@ -78,7 +80,7 @@ def slots_of(text: str, lexicon: Lexicon) -> set[str]:
     if taste := known.statements.taste.match(text):
         slots.add(f"=taste {_gist(taste['what'], lexicon)}")
     if equation := known.statements.equation.match(text):
-        subject, sort = _gist(equation["subject"], lexicon), _sort_of(equation["value"], lexicon)
+        subject, sort = _gist(equation["subject"], lexicon), sort_of(equation["value"], lexicon)
         being, *rest = sorted(subject.split() or [""], key=lambda term: not term.startswith("@"))
         if being[1:] in known.many:
             return set()
@@ -93,10 +95,10 @@ def slots_of(text: str, lexicon: Lexicon) -> set[str]:
 
 def replaces(new: Statement, old: str, lexicon: Lexicon) -> bool:
     rules, before = lexicon.words.statements, lexicon.read(old)
-    now = lexicon.read(_without_cues(new.text, lexicon))
+    now = lexicon.read(without_cues(new.text, lexicon))
     same_subject = (now.beings or [USER])[0] == (before.beings or [USER])[0]
-    if rules.ending.search(new.text):
-        return same_subject and bool(now.terms) and now.terms <= before.implied
+    if rules.ending.search(new.text) and same_subject and now.terms and now.terms <= before.implied:
+        return True
     if rules.addition.search(new.text) and not new.corrects:
         return False
     if slots_of(new.text, lexicon) & slots_of(old, lexicon):
@@ -104,7 +106,7 @@ def replaces(new: Statement, old: str, lexicon: Lexicon) -> bool:
     if rejected := lexicon.read(new.rejected).terms:
         return same_subject and rejected <= before.implied and bool(now.implied & before.terms)
     # A correction that repeats the old sentence's opening gives it a new end.
-    frame = words_of(_without_cues(new.text, lexicon))[:-1]
+    frame = words_of(without_cues(new.text, lexicon))[:-1]
     return new.corrects and not rules.taste.match(old) and bool(lexicon.stems(frame)) and frame == words_of(old)[:-1]
 
 
@@ -114,21 +116,21 @@ def _amended(last: Statement, sentence: str, rejected: str, lexicon: Lexicon) ->
         return None
     value = found["what"]
     wrong = rejected or " ".join(last.text.rstrip(".!").split()[-len(value.split()) :])
-    alike = rejected or _sort_of(value, lexicon) == _sort_of(wrong, lexicon) != ""
+    alike = rejected or sort_of(value, lexicon) == sort_of(wrong, lexicon) != ""
     if not alike or wrong not in last.text:
         return None
     return Statement(value.join(last.text.rsplit(wrong, 1)), lasting=True, corrects=True, rejected=wrong)
 
 
-def _sort_of(value: str, lexicon: Lexicon) -> str:
+def sort_of(value: str, lexicon: Lexicon) -> str:
     implied = lexicon.read(lexicon.words.statements.frame.format(value=value)).implied
     return next((sort for sort in _SORTS_OF_VALUE if sort in implied), "")
 
 
-def _without_cues(text: str, lexicon: Lexicon) -> str:
+def without_cues(text: str, lexicon: Lexicon) -> str:
     rules = lexicon.words.statements
-    return rules.correction.sub("", rules.ending.sub("", text))
+    return rules.correction.sub("", rules.retraction.sub("", rules.ending.sub("", text)))
 
 
 def _gist(text: str, lexicon: Lexicon) -> str:
-    return " ".join(sorted(lexicon.read(_without_cues(text, lexicon)).terms))
+    return " ".join(sorted(lexicon.read(without_cues(text, lexicon)).terms))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from indwell.languages import words_of
+from indwell.memory.distilling import as_fact, current, said_in
 from indwell.memory.facts import is_question, statements
 from indwell.memory.fit import Topic
 from indwell.memory.lexicon import plain, sentences
@@ -15,6 +16,8 @@ from indwell.memory.store import AMONG
 MAX_UNSEEN = 12
 """A loose or misheard word must not cost more than this."""
 NEAR_MATCHES = 200
+LATELY_TURNS = 5
+DESCRIBES = 0.3
 _DRAWN = (*BELIEFS, "outdated", "task", "done")
 """The kinds that stand for a sentence of a turn."""
 
@@ -31,12 +34,36 @@ def matching(library: Library, words: str) -> list[Record]:
         told = [each.text for each in statements(record.text, lexicon)] if record.kind == "turn" else [record.text]
         return (record.role == "user" or record.kind == "note") and any(topic.fit(text) == 1 for text in told)
 
-    return list({record.key: record for record in [*filter(says_it, near), *_containing(library, words)]}.values())
+    found = [*filter(says_it, near), *_containing(library, words)]
+    if lexicon.words.commands.by_description.match(words):
+        found += filter(None, [current(library, record) for record in found])
+    return list({record.key: record for record in found}.values())
+
+
+def lately_meant(library: Library, words: str, last: Record) -> list[Record]:
+    """The one recent statement that other words describe ("the present", for a necklace). Older ones are not guessed at."""
+    condition = "conversation = ? AND kind = 'turn' AND role = 'user' ORDER BY row DESC LIMIT ?"
+    turns = library.store.select(condition, last.conversation, LATELY_TURNS)
+    said = [as_fact(turn, each) for row, turn in turns.items() for each in said_in(library, turn, row)]
+    said += [fact for fact in library.store.find("kind = 'fact' ORDER BY row DESC LIMIT ?", LATELY_TURNS) if {turn.key for turn in turns.values()}.intersection(fact.sources)]
+    topic, distinct = Topic.of(words, library.lexicon), list({plain(fact.text): fact for fact in said}.values())
+    likeness = library.likeness([words], [fact.text for fact in distinct])[0].tolist()
+    meant = [
+        (like, fact)
+        for like, fact in zip(likeness, distinct, strict=True)
+        if topic.may_be_put_otherwise(fact.text, like, library) or (like >= DESCRIBES and topic.could_describe(fact.text))
+    ]
+    return [max(meant, key=lambda each: each[0])[1]] if meant else []
 
 
 def forget(library: Library, records: Sequence[Record], *, spare: Collection[str] = ()) -> None:
     """Also removes what was drawn from them, what they were drawn from, and the replies that echo them."""
     gone = {record.key: record for record in records}
+    # What a fact replaced would otherwise be all that is left on the matter.
+    for old in library.store.find("kind = 'outdated' ORDER BY row DESC"):
+        if old.key not in spare and any(key in gone and gone[key].file for key in old.sources):
+            gone[old.key] = old
+    records = list(gone.values())
     shortened = _cut_from_turns(library, [record for record in records if record.kind in _DRAWN], gone)
     turns = [record for record in [*gone.values(), *shortened.values()] if record.kind == "turn"]
     gone |= {reply.key: reply for reply in _echoes(library, turns, list(gone.values()))}

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 from Stemmer import Stemmer
@@ -11,6 +11,7 @@ from indwell.languages import words_of
 from indwell.languages.memory_words import Phrasing, load_memory_words
 
 USER = "@user"
+VAGUE = frozenset({"#time", "#place", "#number", "#person"})
 MAX_SENTENCE_CHARACTERS = 400
 """Longer sentences are searched, but not read for meaning."""
 _SENTENCE_END = regex.compile(
@@ -33,13 +34,22 @@ def plain(text: str) -> str:
 class Reading:
     """Terms are stems; "#name" stands for any of a group of synonyms, and "@dog" for someone."""
 
-    terms: frozenset[str]
+    words: dict[str, str]
+    """Each term as it was written."""
     implied: frozenset[str]
     """The terms, and those that they answer: "#colour" for "blue", "@pet" for "@dog"."""
     traits: frozenset[tuple[str, str]]
     """Whose each trait is, as in ("@dog", "#name")."""
     mentions: tuple[tuple[int, str], ...]
     """Where someone becomes the one who is spoken of."""
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+    @property
+    def speaks_of_user(self) -> bool:
+        return any(being == USER for _, being in self.mentions)
 
     @property
     def beings(self) -> list[str]:
@@ -69,24 +79,25 @@ class Lexicon:
         words, text = self.words, sentence[:MAX_SENTENCE_CHARACTERS].replace("’", "'")
         found = sorted(_claimed(text, [("@", words.beings), ("#", words.synonyms)]))
         claimed = {position for start, end, _ in found for position in range(start, end)}
-        loose = [(word.start(), word[0].lower()) for word in _WORD.finditer(text) if word.start() not in claimed]
-        terms = {term for *_, term in found} | set(self.stems(word for _, word in loose if word not in without))
+        loose = [word for word in _WORD.finditer(text) if word.start() not in claimed]
+        terms = {term: text[start:end] for start, end, term in found}
+        terms |= {stem: word[0] for word in loose for stem in self.stems({word[0].lower()} - without)}
         mentions = [(start, term) for start, _, term in found if term[0] == "@"]
         # The "my" of "my little sister" speaks of her.
         theirs = {each.start() for start, _ in mentions if (each := words.possessive.search(text[:start].rstrip()))}
-        mentions += [(start, USER) for start, word in loose if word in words.first_person and start not in theirs]
-        partial = Reading(frozenset(), frozenset(), frozenset(), tuple(sorted(mentions)))
+        own = {word.start() for word in loose if word[0].lower() in words.first_person}
+        mentions += [(start, USER) for start in own - theirs]
         placed = [(start, term) for start, _, term in found]
         placed += [(each.start(), f"#{kind}") for kind, shape in words.kinds.items() for each in shape.finditer(text)]
-        implied = terms | {term for _, term in placed} | set(self.stems(words_of(text)))
-        implied.update(*(self.families_of(being) for being in partial.beings))
+        bare = Reading(terms, frozenset(), frozenset(), tuple(sorted(mentions)))
+        implied = {term for _, term in placed}.union(self.stems(words_of(text)), *map(self.families_of, bare.beings))
         traits = {
             (owner, term)
             for start, term in placed
             if term[0] == "#" and term[1:] in words.traits
-            for owner in self.families_of(partial.owner_at(start))
+            for owner in self.families_of(bare.owner_at(start))
         }
-        return Reading(frozenset(terms), frozenset(implied), frozenset(traits), partial.mentions)
+        return replace(bare, implied=frozenset(implied), traits=frozenset(traits))
 
     def resolved(self, sentence: str, earlier: str) -> str:
         """With its first "he" or "she" spelled out, if the earlier text names just one it can be."""
@@ -94,7 +105,10 @@ class Lexicon:
         word = next((word for word in _WORD.finditer(sentence) if word[0].lower() in pronouns), None)
         if not word or self.read(sentence[: word.start()]).beings:
             return sentence
-        pronoun, read = pronouns[word[0].lower()], self.read(earlier)
+        pronoun = pronouns[word[0].lower()]
+        # As in "He has moved, my brother I mean."
+        earlier = sentence if set(self.read(sentence).beings) - {f"@{each}" for each in pronoun.never} and "," in sentence else earlier
+        read = self.read(earlier)
         others_named = self.words.statements.someone_else.search(earlier)
         if len(set(read.beings)) != 1 or read.beings[0][1:] in pronoun.never or others_named:
             return sentence

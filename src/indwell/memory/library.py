@@ -19,6 +19,7 @@ from indwell.memory.ranking import Query, rank, read_query
 from indwell.memory.records import BELIEFS, Record, key_of
 from indwell.memory.store import AMONG, UNDISTILLED, Store
 from indwell.memory.vault import FILES, Vault
+from indwell.models.embedder import Vectors
 
 VAULT_NAME = "vault"
 MAX_PINNED_CHARACTERS = 1000
@@ -106,11 +107,12 @@ class Library:
         rows, scores = rank(index, query, likeness, among, count)
         return list(map(Hit, self.store.at(rows.tolist()), scores.tolist(), likeness[rows].tolist()))
 
-    def likeness(self, text: str, others: Sequence[str]) -> list[float]:
+    def likeness(self, texts: Sequence[str], others: Sequence[str]) -> Vectors:
+        """The cosine of each with each."""
         if not self._embedder:
-            return [0.0] * len(others)
-        vectors = self._embedder.embed([text, *others])
-        return list((vectors[1:] @ vectors[0]).tolist())
+            return np.zeros((len(texts), len(others)), np.float32)
+        vectors = self._embedder.embed([*texts, *others])
+        return vectors[: len(texts)] @ vectors[len(texts) :].T
 
     def holding_most(self, terms: Iterable[str], count: int, among: Mask) -> list[Record]:
         """Those with the most of the terms, and of them the newest."""

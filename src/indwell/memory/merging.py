@@ -47,7 +47,7 @@ def merge(library: Library, records: Sequence[Record], their_forgotten: Collecti
         [*edited, *(record for record in new if record.key not in weighed)], set(their_forgotten) - alive_here
     )
     for fact in weighed.values():
-        believe(library, fact, Statement(fact.text))
+        believe(library, fact, Statement(fact.text, lasting=True))
     if told_on_both := [record for record in new if fingerprint(record) in only_dead_here]:
         forget(library, told_on_both)
     elif edited:

@@ -1,5 +1,7 @@
 """Carrying out a spoken or typed command, and saying what came of it."""
 
+from dataclasses import replace
+
 from indwell.errors import BadInput
 from indwell.memory import editing, forgetting
 from indwell.memory.commands import Command, command_in
@@ -32,7 +34,7 @@ def obey(library: Library, command: Command, turn: str, previous: str) -> Recall
             forgetting.forget(library, last)
             return Recalled(words.phrases.forgotten)
         case "forget":
-            return Recalled(_forget(library, command.what))
+            return Recalled(_forget(library, command.what, last))
         case "add_task":
             return _task(editing.add_task(library, command.what, (turn,)), words.phrases.task_added, library)
         case "complete_task":
@@ -47,7 +49,7 @@ def obey(library: Library, command: Command, turn: str, previous: str) -> Recall
 
 def _keep(library: Library, text: str, source: str) -> list[Record]:
     """Statement by statement, so that each can be replaced or forgotten alone; but never less than was asked."""
-    read: list[Statement] = statements(as_sentence(text), library.lexicon)
+    read = [replace(each, lasting=True) for each in statements(as_sentence(text), library.lexicon)]
     if sum(len(statement.text) for statement in read) < 0.7 * len(text):
         return [remember(library, as_sentence(text), (source,))]
     return [
@@ -55,9 +57,12 @@ def _keep(library: Library, text: str, source: str) -> list[Record]:
     ]
 
 
-def _forget(library: Library, what: str) -> str:
+def _forget(library: Library, what: str, last: list[Record]) -> str:
     phrases = library.lexicon.words.phrases
     found, done = forgetting.forget_named(library, what, forgetting.MAX_UNSEEN)
+    if not found and last and (meant := forgetting.lately_meant(library, what, last[0])):
+        forgetting.forget(library, meant)
+        return phrases.forgotten
     return phrases.forgotten if done else phrases.too_much_to_forget if found else phrases.nothing_to_forget
 
 

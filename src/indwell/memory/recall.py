@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from indwell.memory.distilling import distil, highlights, said_in
+from indwell.memory.distilling import as_fact, current, distil, highlights, said_in, was_drawn
 from indwell.memory.facts import statements
 from indwell.memory.fit import Topic
 from indwell.memory.index import Mask
@@ -47,6 +47,8 @@ class Asker:
 @dataclass(frozen=True)
 class _Candidate:
     passage: Passage
+    matched: str
+    """The passage, or the outdated fact that led to it."""
     fit: float
     likeness: float
 
@@ -63,22 +65,30 @@ def recall(library: Library, question: Question, asker: Asker) -> Recalled:
     topic = Topic.of(query.text if query.speakers else question.text, library.lexicon)
     if query.speakers and (heard := _from_others(library, query, topic, usable)):
         return _told(heard, library)
-    own = index.of_kind(*BELIEFS, "note") | (index.of_kind("turn") & index.spoken_by("user") & usable)
-    if not topic.terms or (question.sort == "general" and not _anything_on(library, topic, own, asker)):
+    own = index.of_kind(*BELIEFS, "outdated", "note") | (index.of_kind("turn") & index.spoken_by("user") & usable)
+    if question.sort == "general" and not (topic.terms and _anything_on(library, topic, own, asker)):
+        return Recalled()
+    if not topic.reading.terms:  # "What do I do?"
         return Recalled()
     candidates = _candidates(library, query, topic, own, asker)
     related = _within_budget([each.passage for each in candidates if each.likeness >= RELATED or each.fit == 1])
     answers = _best(candidates, several=bool(words.questions.several.search(question.text)))
     if question.sort == "general":
         # "I visited the capital of France" does not say what it is.
-        sure = [each.passage for each in answers if each.likeness >= CLOSE and not _is_about_user(each, library)]
+        timed = "#time" in topic.reading.terms
+        sure = [
+            each.passage
+            for each in answers
+            if each.likeness >= RELATED and ((timed and each.passage[0].kind in BELIEFS) or not _is_about_user(each, library))
+        ]
         helpful = [each.passage for each in candidates if each.fit and each.likeness >= HELPFUL]
         helpful = [passage for passage in helpful if passage[0].kind in BELIEFS][:1]
         return Recalled(tell(sure, words), sure, related) if sure else Recalled("", _within_budget(helpful), related)
     if answers:
         return _told([each.passage for each in answers], library, related)
-    if near := [each for each in candidates if each.fit and each.likeness >= (RELATED if each.fit >= 0.5 else CLOSE)]:
-        return Recalled(f"{words.phrases.unsure} {tell([near[0].passage], words)}", [near[0].passage], related)
+    for each in candidates[:MAX_PASSAGES]:
+        if topic.may_be_put_otherwise(each.matched, each.likeness, library):
+            return Recalled(f"{words.phrases.unsure} {tell([each.passage], words)}", [each.passage], related)
     return Recalled(words.phrases.unknown, [], related)
 
 
@@ -130,7 +140,7 @@ def _anything_on(library: Library, topic: Topic, among: Mask, asker: Asker) -> b
 def _candidates(library: Library, query: Query, topic: Topic, among: Mask, asker: Asker) -> list[_Candidate]:
     """The likeliest first."""
     records = [hit.record for hit in library.search(query, CANDIDATES, among)]
-    records += library.holding_most(topic.terms, CANDIDATES, library.indexer.index.of_kind(*BELIEFS))
+    records += library.holding_most(topic.terms, CANDIDATES, library.indexer.index.of_kind(*BELIEFS, "outdated"))
     passages = [
         (record, text, topic.fit(text))
         for record in {record.key: record for record in [*records, *asker.at_hand]}.values()
@@ -138,10 +148,10 @@ def _candidates(library: Library, query: Query, topic: Topic, among: Mask, asker
     ]
     # Embedding is the slow part, so only the fittest get it.
     passages = sorted(passages, key=lambda each: (-each[2], -_STANDING.get(each[0].kind, 0)))[: CANDIDATES // 2 + 2]
-    likeness = library.likeness(query.text, [text for _, text, _ in passages])
-    candidates = [
-        _Candidate((record, text), fit, like) for (record, text, fit), like in zip(passages, likeness, strict=True)
-    ]
+    likeness, candidates = library.likeness([query.text], [text for _, text, _ in passages])[0].tolist(), []
+    for (record, text, fit), like in zip(passages, likeness, strict=True):
+        if holding := current(library, record):
+            candidates.append(_Candidate((holding, text if holding is record else holding.text), text, fit, like))
     return sorted(candidates, key=lambda each: -each.likeness - each.fit)
 
 
@@ -151,7 +161,9 @@ def _passages(library: Library, record: Record) -> Iterator[str]:
         yield from [record.text] if short else sentences(record.text)[:CANDIDATES]
     elif stored := library.store.select("key = ?", record.key):
         said = said_in(library, record, next(iter(stored)))
-        yield from (statement.text for statement in said if not (statement.lasting and record.distilled))
+        for statement in said:
+            if not (statement.lasting and record.distilled) and not was_drawn(library, as_fact(record, statement)):
+                yield statement.text
     else:
         yield from (statement.text for statement in statements(record.text, library.lexicon))
 
