@@ -1,10 +1,10 @@
 // The written conversation.
 
-import { byId, element } from "./dom.js";
+import { byId, element } from "../common/dom.js";
+import { Follower } from "./follower.js";
 import { latencyBreakdown } from "./latency.js";
 import { renderMarkdown } from "./markdown.js";
-
-const NEAR_END_PX = 60;
+import { usedMemories } from "./used-memories.js";
 
 /** Keeps #chat in step with the server's events. */
 export class Chat {
@@ -12,30 +12,37 @@ export class Chat {
   name = "Companion";
   #log = byId("chat");
   #messages = new Map();
-  #following = true;
-  #scrollPending = false;
-
-  constructor() {
-    const log = this.#log;
-    let lastTop = 0;
-    // Only scrolling up lets go of the end; a growing reply does not.
-    log.addEventListener("scroll", () => {
-      if (log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_END_PX) this.#following = true;
-      else if (log.scrollTop < lastTop) this.#following = false;
-      lastTop = log.scrollTop;
-    });
-    new ResizeObserver(() => this.#follow()).observe(log);
-  }
+  #follower = new Follower(this.#log);
+  #heardNothing = false;
 
   /** Replaces everything with the server's history. */
   load(history) {
     this.#messages.clear();
     this.#log.replaceChildren();
-    this.#following = true;
-    for (const { id, role, text, interrupted } of history) {
+    this.#follower.resume();
+    for (const { id, role, text, interrupted, memories } of history) {
       this.#settle(id, role, text);
+      this.#showMemories(this.#messages.get(id), memories);
       if (interrupted) this.#markInterrupted(id);
     }
+  }
+
+  /**
+   * Call before asking for the server's history, and pass the answer to the function returned.
+   * It leaves alone whatever was unfinished or has changed since, for which the answer is too old.
+   * @returns {(history: object[]) => void}
+   */
+  beginRevision() {
+    const settled = [...this.#messages.values()].filter(({ node }) => !node.classList.contains("pending"));
+    const texts = new Map(settled.map((message) => [message, message.text]));
+    return (history) => {
+      const entries = new Map(history.map((entry) => [entry.id, entry]));
+      for (const [message, text] of texts) {
+        if (this.#messages.get(message.id) === message && message.text === text) {
+          this.#revise(message, entries.get(message.id));
+        }
+      }
+    };
   }
 
   /** Takes every server event. */
@@ -50,6 +57,7 @@ export class Chat {
         this.#message(id, "user").committed = true;
         break;
       case "conversation.item.input_audio_transcription.completed":
+        this.#heardNothing = !event.transcript.trim();
         this.#settle(id, "user", event.transcript);
         break;
       case "input_audio_buffer.cleared":
@@ -61,8 +69,19 @@ export class Chat {
       case "conversation.item.deleted":
         this.#remove(id);
         break;
+      case "response.done":
+        this.#finish(event.response);
+        break;
+      default:
+        this.#handleReply(event);
+    }
+  }
+
+  #handleReply(event) {
+    const id = event.item_id;
+    switch (event.type) {
       case "indwell.text.delta":
-        this.#extend(event);
+        this.#extend(this.#reply(event), event.delta);
         break;
       case "indwell.text.kept":
         // Starting a new conversation cuts a reply short, and this must not bring it back.
@@ -70,11 +89,11 @@ export class Chat {
         this.#settle(id, "assistant", event.text);
         this.#markInterrupted(id);
         break;
+      case "indwell.memories":
+        this.#showMemories(this.#reply(event), event.memories);
+        break;
       case "indwell.latency":
         this.#showLatency(event);
-        break;
-      case "response.done":
-        this.#finish(event.response);
         break;
     }
   }
@@ -84,17 +103,24 @@ export class Chat {
       const speaker = role === "user" ? "You" : this.name;
       const body = element("div", { class: "text" });
       const node = element("article", { class: `message ${role} pending`, "aria-label": speaker }, body);
-      this.#messages.set(id, { id, role, node, body, text: "", committed: false, responseId: null });
+      // The engine's own apologies are shown, but never reach the history.
+      const engineOnly = role === "assistant" && this.#heardNothing;
+      const state = { text: "", memories: [], committed: false, responseId: null, engineOnly };
+      this.#messages.set(id, { id, role, node, body, ...state });
       this.#log.append(node);
-      this.#follow();
+      this.#follower.follow();
     }
     return this.#messages.get(id);
+  }
+
+  #reply({ item_id: id, response_id: responseId }) {
+    return Object.assign(this.#message(id, "assistant"), { responseId });
   }
 
   #write(message, text) {
     message.text = text;
     message.body.replaceChildren(...(message.role === "user" ? [text] : renderMarkdown(text)));
-    this.#follow();
+    this.#follower.follow();
   }
 
   #settle(id, role, text) {
@@ -108,9 +134,17 @@ export class Chat {
     this.#write(message, text);
   }
 
-  #extend({ item_id: id, response_id: responseId, delta }) {
-    const message = this.#message(id, "assistant");
-    message.responseId = responseId;
+  #revise(message, entry) {
+    if (entry) {
+      message.engineOnly = false;
+      if (entry.text !== message.text) this.#write(message, entry.text);
+      this.#showMemories(message, entry.memories);
+    } else if (!message.engineOnly) {
+      this.#remove(message.id);
+    }
+  }
+
+  #extend(message, delta) {
     this.#write(message, message.text + delta);
   }
 
@@ -118,6 +152,7 @@ export class Chat {
   #finish({ id, status }) {
     for (const message of this.#messages.values()) {
       if (message.responseId !== id) continue;
+      message.engineOnly ||= status === "failed";
       this.#settle(message.id, "assistant", message.text);
       if (status === "cancelled" || !message.text.trim()) continue;
       byId("announcer").textContent = `${this.name}: ${message.body.innerText}`;
@@ -127,16 +162,25 @@ export class Chat {
   #showTyped({ id, role, content }) {
     const typed = content?.find((part) => part.type === "input_text");
     if (role !== "user" || !typed) return;
-    this.#following = true;
+    this.#follower.resume();
+    this.#heardNothing = false;
     this.#settle(id, role, typed.text);
   }
 
+  #showMemories(message, memories) {
+    // An unchanged list stays as it is: it may be open, or hold the focus.
+    if (!message || JSON.stringify(memories) === JSON.stringify(message.memories)) return;
+    message.memories = memories;
+    message.node.querySelector(".used")?.remove();
+    if (memories.length) message.node.insertBefore(usedMemories(memories), message.node.querySelector(".latency"));
+    this.#follower.follow();
+  }
+
   #showLatency(event) {
-    const message = this.#message(event.item_id, "assistant");
-    message.responseId = event.response_id;
+    const message = this.#reply(event);
     message.node.querySelector(".latency")?.remove();
     message.node.append(latencyBreakdown(event));
-    this.#follow();
+    this.#follower.follow();
   }
 
   #markInterrupted(id) {
@@ -155,15 +199,5 @@ export class Chat {
   #remove(id) {
     this.#messages.get(id)?.node.remove();
     this.#messages.delete(id);
-  }
-
-  /** Scrolls at most once a frame, because measuring after every word forces a layout. */
-  #follow() {
-    if (this.#scrollPending) return;
-    this.#scrollPending = true;
-    requestAnimationFrame(() => {
-      this.#scrollPending = false;
-      if (this.#following) this.#log.scrollTop = this.#log.scrollHeight;
-    });
   }
 }

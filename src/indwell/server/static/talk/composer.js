@@ -1,4 +1,4 @@
-import { byId } from "./dom.js";
+import { byId } from "../common/dom.js";
 
 /**
  * Wires up the text box. A message sent while offline stays in the box and goes on reconnecting.

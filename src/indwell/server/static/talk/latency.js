@@ -1,4 +1,4 @@
-import { element } from "./dom.js";
+import { element } from "../common/dom.js";
 
 const MEANINGS = {
   silence: "Waiting to be sure you had paused",

@@ -2,19 +2,23 @@
 
 import { SAMPLE_RATE } from "../audio/pcm.js";
 import { Player, SilentPlayer } from "../audio/player.js";
+import { dismissAlert, showAlert } from "../common/alerts.js";
+import { request, requestJson } from "../common/api.js";
+import { byId } from "../common/dom.js";
+import { showNavigation } from "../common/navigation.js";
 import { Face } from "../face/face.js";
-import { dismissAlert, showAlert } from "./alerts.js";
-import { getJson, request } from "./api.js";
 import { Chat } from "./chat.js";
 import { bindComposer } from "./composer.js";
 import { Connection } from "./connection.js";
-import { byId } from "./dom.js";
+import { History } from "./history.js";
 import { StatusStrip } from "./status.js";
 import { Turns } from "./turns.js";
 import { VoiceInput } from "./voice-input.js";
 
 /** These come from ordinary races, such as stopping a reply just as it ends. */
 const HARMLESS_ERRORS = new Set(["response_cancel_not_active", "input_audio_buffer_commit_empty"]);
+
+showNavigation();
 
 const context = new AudioContext({ sampleRate: SAMPLE_RATE, latencyHint: "interactive" });
 const player = await Player.create(context).catch((error) => {
@@ -25,6 +29,7 @@ const connection = new Connection(loadFromServer);
 const turns = new Turns((type, fields) => connection.send(type, fields), player);
 const voiceInput = new VoiceInput(context, connection, turns);
 const chat = new Chat();
+const history = new History(chat);
 const status = new StatusStrip();
 const face = new Face(byId("face"), () => {
   const cue = turns.observe(performance.now());
@@ -33,17 +38,14 @@ const face = new Face(byId("face"), () => {
 });
 
 async function loadFromServer() {
-  const [character, { messages }] = await Promise.all([
-    getJson("/api/character"),
-    getJson("/api/conversation"),
-  ]);
+  const character = await requestJson("/api/character");
   document.title = `${character.name} · Indwell`;
   byId("name").textContent = character.name;
   byId("message").placeholder = `Write to ${character.name}`;
   byId("face").setAttribute("aria-label", character.name);
   byId("face").dataset.initial = [...character.name][0] ?? "";
   chat.name = character.name;
-  chat.load(messages);
+  await history.load();
   showFace(character.avatar);
 }
 
@@ -56,15 +58,9 @@ async function showFace(avatar) {
   }
 }
 
-async function startNewConversation() {
+function startAfresh(kind) {
   turns.interrupt();
-  try {
-    await request("/api/conversation", "DELETE");
-    chat.load([]);
-    byId("announcer").textContent = "Started a new conversation.";
-  } catch (error) {
-    showAlert(error.message);
-  }
+  history.startAfresh(kind);
 }
 
 connection.addEventListener("open", () => status.showConnection(true));
@@ -76,6 +72,7 @@ connection.addEventListener("close", () => {
 connection.addEventListener("message", ({ data: event }) => {
   turns.handle(event);
   chat.handle(event);
+  if (event.type === "response.done") history.reconcile();
   // Speech disproves a warning about the microphone.
   if (event.type === "indwell.transcript.partial") dismissAlert();
   if (event.type === "error" && !HARMLESS_ERRORS.has(event.error.code)) {
@@ -89,8 +86,10 @@ bindComposer(connection, (text) => {
   return turns.say(text);
 });
 byId("stop").addEventListener("click", () => turns.interrupt());
-byId("new-conversation").addEventListener("click", startNewConversation);
-byId("alert-dismiss").addEventListener("click", dismissAlert);
+byId("new-conversation").addEventListener("click", () => startAfresh({ story: false }));
+byId("new-story").addEventListener("click", () => startAfresh({ story: true }));
+// The memory page may have been used in another tab meanwhile.
+document.addEventListener("visibilitychange", () => document.hidden || history.reconcile());
 addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.isComposing) turns.interrupt();
 });

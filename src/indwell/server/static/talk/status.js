@@ -1,7 +1,7 @@
 // The status strip: connection, state, tier, models and notices.
 
-import { getJson } from "./api.js";
-import { byId, element, setText } from "./dom.js";
+import { requestJson } from "../common/api.js";
+import { byId, element, setText } from "../common/dom.js";
 
 const POLL_MS = 5000;
 
@@ -51,7 +51,7 @@ export class StatusStrip {
   async #poll() {
     if (document.hidden || !this.#connected) return;
     // A server that has gone away is reported by the socket.
-    const report = await getJson("/api/status").catch(() => null);
+    const report = await requestJson("/api/status").catch(() => null);
     if (!report || JSON.stringify(report) === this.#shownReport) return;
     this.#shownReport = JSON.stringify(report);
     this.#ready = report.ready;

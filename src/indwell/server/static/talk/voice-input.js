@@ -2,8 +2,8 @@
 
 import { explainFailure, isAlreadyAllowed, openMicrophone } from "../audio/microphone.js";
 import { FRAME_MS, encodePcm, levelOf } from "../audio/pcm.js";
-import { dismissAlert, showAlert } from "./alerts.js";
-import { byId, setText } from "./dom.js";
+import { dismissAlert, showAlert } from "../common/alerts.js";
+import { byId, setText } from "../common/dom.js";
 
 const MODE_KEY = "indwell.microphone-mode";
 const PRE_ROLL_FRAMES = 200 / FRAME_MS;

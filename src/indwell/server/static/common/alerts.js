@@ -1,4 +1,4 @@
-// One message at a time, above the text box.
+// One message at a time, in the page's #alert.
 
 import { byId } from "./dom.js";
 
@@ -23,3 +23,5 @@ export function showAlert(message, { urgent = false } = {}) {
   byId("alert-text").textContent = message;
   if (!urgent) timer = setTimeout(dismissAlert, PASSING_MS);
 }
+
+byId("alert-dismiss").addEventListener("click", dismissAlert);
