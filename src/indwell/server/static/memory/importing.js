@@ -1,0 +1,65 @@
+// Importing files, chosen or dropped anywhere on the page.
+
+import { byId, element, setText, withCode } from "../common/dom.js";
+import { attempt } from "./actions.js";
+import { importFile } from "./store.js";
+
+const STAGES = { listening: "Listening…", indexing: "Indexing…" };
+
+function describe({ added, known, forgotten }) {
+  const parts = [
+    `Added ${added.toLocaleString()} ${added === 1 ? "memory" : "memories"}.`,
+    known && `${known.toLocaleString()} already known.`,
+    forgotten && `${forgotten.toLocaleString()} left out, because you had them forgotten.`,
+  ];
+  return parts.filter(Boolean).join(" ");
+}
+
+/** Each file keeps a line of its own, so that one's error outlasts the next one's success. */
+async function importWithReport(file) {
+  const outcome = element("p", {}, "Reading…");
+  const bar = element("progress", { "aria-label": `Importing ${file.name}` });
+  const entry = element("li", {}, element("b", {}, file.name), outcome, bar);
+  byId("imports").append(entry);
+  entry.scrollIntoView({ block: "nearest" });
+  try {
+    const result = await importFile(file, ({ stage, done, total }) => {
+      setText(outcome, STAGES[stage] ?? stage);
+      if (total) bar.value = done / total;
+    });
+    setText(outcome, describe(result));
+  } catch (error) {
+    entry.classList.add("failed");
+    outcome.replaceChildren(...withCode(error.message));
+  }
+  bar.remove();
+}
+
+/** @param {() => Promise<void>} refresh Called after each file, even a failed one: part of it may be in. */
+export function bindImporting(refresh) {
+  const picker = byId("import-file");
+  let queue = Promise.resolve();
+  const take = (files) => {
+    for (const file of files) queue = queue.then(() => importWithReport(file)).then(() => attempt(refresh));
+  };
+  const highlight = (on) => document.body.classList.toggle("dropping", on);
+
+  byId("import").addEventListener("click", () => picker.click());
+  picker.addEventListener("change", () => {
+    take(picker.files);
+    // Or choosing the same file again, once it is mended, would do nothing.
+    picker.value = "";
+  });
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    highlight(true);
+  });
+  addEventListener("dragleave", (event) => event.relatedTarget || highlight(false));
+  addEventListener("drop", (event) => {
+    highlight(false);
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    take(event.dataTransfer.files);
+  });
+}
