@@ -187,3 +187,73 @@ async def test_an_all_zero_microphone_is_reported(scripted):
     async with open_tab(Sound(np.zeros(24_000, np.float32), 24_000)) as tab:
         await tab.sign_in(scripted)
         await expect(tab.page.locator("#alert.urgent")).to_contain_text("only zeros")
+
+
+async def take_turn(page, text):
+    """Returns once the reply is whole and has been played, so that the next turn does not cut it short."""
+    await page.evaluate("document.getElementById('announcer').textContent = ''")
+    await write(page, text)
+    await expect(page.locator("#announcer")).not_to_be_empty()
+    await expect(page.locator("#face")).to_have_attribute("data-state", "idle")
+
+
+async def test_a_reply_links_to_the_memories_it_used(blank):
+    fact = blank.http.post("/api/memory", json={"text": "My dog is called Biscuit."}).json()
+    async with open_tab() as tab:
+        page = tab.page
+        await tab.sign_in(blank)
+        await take_turn(page, "What is my dog called?")
+        await expect(page.locator(".used a")).to_have_attribute("href", f"/memory#{fact['key']}")
+
+        await page.reload()
+        await page.get_by_text("Used 1 memory").click()
+        await page.click(".used a")
+        await expect(page.locator(".memory-text")).to_have_text(fact["text"])
+
+
+async def test_forgotten_text_leaves_the_chat_and_the_rest_stays(blank, llm):
+    async with open_tab() as tab:
+        page = tab.page
+        await tab.sign_in(blank)
+        await take_turn(page, "Any tea?")
+        await take_turn(page, "My dog is called Biscuit.")
+        await take_turn(page, "What is my dog called?")
+        await expect(page.locator(".used").last).to_contain_text("Biscuit")
+
+        await take_turn(page, "Forget that my dog is called Biscuit.")
+        await expect(page.locator("#chat")).not_to_contain_text("Biscuit")
+        await expect(page.locator("#chat .text")).to_have_text([each["text"] for each in history(blank)])
+        await expect(page.locator(f"{REPLY} .text").first).to_have_text(llm.reply)
+        await expect(page.locator(REPLY).first.locator(".latency")).to_be_attached()
+
+
+async def test_the_engines_own_reply_stays_though_the_history_lacks_it(blank):
+    async with open_tab(Sound(np.random.default_rng(0).normal(0, 0.002, 240_000).astype(np.float32), 24_000)) as tab:
+        page = tab.page
+        await page.add_init_script("localStorage.setItem('indwell.microphone-mode', 'push')")
+        await tab.sign_in(blank)
+        await page.focus('#talk[data-phase="armed"]')
+        await page.keyboard.down("Space")
+        await expect(page.locator("#talk")).to_have_attribute("data-phase", "held")
+        await page.evaluate("window.heldAtS = loudspeaker.context.currentTime")
+        await tab.until("loudspeaker.context.currentTime > heldAtS + 1")
+        await page.keyboard.up("Space")
+        apology = await page.locator(f"{REPLY}:not(.pending) .text").inner_text()
+        await expect(page.locator("#face")).to_have_attribute("data-state", "idle")
+        assert history(blank) == []
+
+        await take_turn(page, "Any tea?")
+        await expect(page.locator(f"{REPLY} .text")).to_have_count(2)
+        await expect(page.locator(f"{REPLY} .text").first).to_have_text(apology)
+
+
+async def test_a_story_and_a_mode_wear_a_badge(blank):
+    blank.http.patch("/api/profile", json={"mode": "assistant"}).raise_for_status()
+    async with open_tab() as tab:
+        page = tab.page
+        await tab.sign_in(blank)
+        await page.click("#new-story")
+        await expect(page.locator("#badges li")).to_have_text(["Story", "Assistant mode"])
+        assert blank.http.get("/api/conversation").json()["story"]
+        await page.click("#new-conversation")
+        await expect(page.locator("#badges li")).to_have_text(["Assistant mode"])
