@@ -24,7 +24,7 @@ from indwell.memory.service import Memory
 from indwell.models.arbiter import Arbiter
 from indwell.models.catalogue import catalogue
 from indwell.models.embedded import EmbeddedModel
-from indwell.models.embedder import Embedder
+from indwell.models.encoders import Embedder, Reader
 from indwell.models.machine import probe
 from indwell.models.remote import RemoteModel
 from indwell.models.sidecar import State
@@ -86,6 +86,7 @@ class Companion:
         self._voice = PiperSidecar(self._arbiter, home.logs)
         self._model: EmbeddedModel | RemoteModel | None = None
         self._embedder: Embedder | None = None
+        self._reader: Reader | None = None
         self._faculties: Faculties | None = None
         self._loaded = False
         self._residents: dict[str, Resident] = {}
@@ -123,6 +124,7 @@ class Companion:
         starters = {"hearing": self._start_hearing, "language": self._start_language, "voice": self._start_voice}
         starters["memory"] = self._start_memory
         starting = [starters[role] for role in EVERYTHING if role in roles]
+        starting += [self._start_reader] if "memory" in roles and "language" in roles else []
         if all(self._store.has(name) for role, name in self.planned_models().items() if role in roles):
             await together(*(start() for start in starting))
         else:
@@ -185,7 +187,7 @@ class Companion:
             local = not isinstance(self._model, RemoteModel) or self._model.is_local
             resident = Resident(
                 profile,
-                Memory(profile, self.language.code, self._embedder, self._arbiter),
+                Memory(profile, self.language.code, self._arbiter, self._embedder, self._reader),
                 partial(Recollection, character=self.character, language=self.language, model_is_local=local),
                 partial(Conversation, self.character, self.language, self._faculties) if self._faculties else None,
             )
@@ -205,6 +207,13 @@ class Companion:
             self._embedder = await asyncio.to_thread(Embedder, await self._fetch(name), self._arbiter.cores)
         except IndwellError as error:
             self._notices.append(f"Memories are found by their words alone, because {name} is not in use: {error}")
+
+    async def _start_reader(self) -> None:
+        if name := load_memory_words(self.language.code).reader:
+            try:
+                self._reader = await asyncio.to_thread(Reader, await self._fetch(name), self._arbiter.cores)
+            except IndwellError as error:
+                self._notices.append(f"Questions must use a memory's own words, because {name} is not in use: {error}")
 
     async def _fetch(self, name: str) -> Path:
         return await abandonable(partial(self._store.fetch, name))

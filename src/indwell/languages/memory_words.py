@@ -108,6 +108,12 @@ class Questions(Section):
     when: Phrasing
     several: Phrasing
     recalling: Phrasing
+    open_question: Phrasing
+    """Asks for more than a yes or a no."""
+    lead_in: str
+    """Put before a sentence for the reader, which was trained on paragraphs."""
+    about: str
+    """Asks for `{what}`."""
     empty_words: WordSet
 
 
@@ -159,6 +165,7 @@ class Phrases(Section):
 class MemoryWords(Section):
     stemmer: str
     embedder: str
+    reader: str | None = None
     stop_words: WordSet
     first_person: WordSet
     subject: str

@@ -20,7 +20,7 @@ Verb = Literal[
 ]
 """In the order in which they are tried."""
 MAX_COMMAND_CHARACTERS = 1000
-_CLAUSE_END = re.compile(r"(?<=[.!?]) ")
+_CLAUSE_END = re.compile(r"(?<=[.!?,;]) ")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Drawing facts and summaries from turns."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -16,7 +17,7 @@ from indwell.memory.store import UNDISTILLED
 
 TURNS_PER_STEP = 8
 RIVALS = 12
-RECENT_TURNS = 3
+RECENT_TURNS = 4
 MAX_REVISIONS = 100
 SUMMARY_SENTENCES = 3
 SUMMARISED_FROM_TURNS = 3
@@ -76,7 +77,7 @@ def distil(library: Library) -> bool:
         for statement in said_in(library, turn, row):
             fact = as_fact(turn, statement)
             if (statement.lasting or statement.corrects) and not was_drawn(library, fact):
-                believe(library, fact, statement, _recent(library, turn, row) if statement.corrects else ())
+                believe(library, fact, statement, recent_statements(library, turn.conversation, row) if statement.corrects else ())
     library.write([replace(turn, distilled=True) for turn in turns.values()])
     return True
 
@@ -94,10 +95,11 @@ def _outdated(old: Record, new: Record) -> Record:
     return old.edited(kind="outdated", sources=(*old.sources, new.key))
 
 
-def _recent(library: Library, turn: Record, row: int) -> list[Record]:
+def recent_statements(library: Library, conversation: str, before_row: int = sys.maxsize) -> list[Record]:
+    """As facts, whether or not they are kept as such."""
     condition = "conversation = ? AND row < ? AND role = 'user' AND kind = 'turn' ORDER BY row DESC LIMIT ?"
     recent = []
-    for earlier_row, earlier in sorted(library.store.select(condition, turn.conversation, row, RECENT_TURNS).items()):
+    for earlier_row, earlier in sorted(library.store.select(condition, conversation, before_row, RECENT_TURNS).items()):
         recent += library.store.find("kind = 'fact' AND sources = ?", earlier.key) or [
             fact
             for statement in said_in(library, earlier, earlier_row)

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from indwell.languages import words_of
-from indwell.memory.distilling import as_fact, current, said_in
+from indwell.memory.answers import POSSIBLE, weighed
+from indwell.memory.distilling import current, recent_statements
 from indwell.memory.facts import is_question, statements
 from indwell.memory.fit import Topic
 from indwell.memory.lexicon import plain, sentences
@@ -16,8 +17,6 @@ from indwell.memory.store import AMONG
 MAX_UNSEEN = 12
 """A loose or misheard word must not cost more than this."""
 NEAR_MATCHES = 200
-LATELY_TURNS = 5
-DESCRIBES = 0.3
 _DRAWN = (*BELIEFS, "outdated", "task", "done")
 """The kinds that stand for a sentence of a turn."""
 
@@ -41,19 +40,10 @@ def matching(library: Library, words: str) -> list[Record]:
 
 
 def lately_meant(library: Library, words: str, last: Record) -> list[Record]:
-    """The one recent statement that other words describe ("the present", for a necklace). Older ones are not guessed at."""
-    condition = "conversation = ? AND kind = 'turn' AND role = 'user' ORDER BY row DESC LIMIT ?"
-    turns = library.store.select(condition, last.conversation, LATELY_TURNS)
-    said = [as_fact(turn, each) for row, turn in turns.items() for each in said_in(library, turn, row)]
-    said += [fact for fact in library.store.find("kind = 'fact' ORDER BY row DESC LIMIT ?", LATELY_TURNS) if {turn.key for turn in turns.values()}.intersection(fact.sources)]
-    topic, distinct = Topic.of(words, library.lexicon), list({plain(fact.text): fact for fact in said}.values())
-    likeness = library.likeness([words], [fact.text for fact in distinct])[0].tolist()
-    meant = [
-        (like, fact)
-        for like, fact in zip(likeness, distinct, strict=True)
-        if topic.may_be_put_otherwise(fact.text, like, library) or (like >= DESCRIBES and topic.could_describe(fact.text))
-    ]
-    return [max(meant, key=lambda each: each[0])[1]] if meant else []
+    """The one recent statement that other words describe ("my weight"). Older ones are not guessed at."""
+    topic, question = Topic.of(words, library.lexicon), library.lexicon.words.questions.about.format(what=words)
+    said = [(fact, fact.text) for fact in recent_statements(library, last.conversation) if not topic.rules_out(fact.text)]
+    return [answer.passage[0] for answer in weighed(library, question, topic, said)[:1] if answer.odds >= POSSIBLE]
 
 
 def forget(library: Library, records: Sequence[Record], *, spare: Collection[str] = ()) -> None:
@@ -85,7 +75,7 @@ def forget_named(library: Library, name: str, at_most: int) -> tuple[list[Record
         forget(library, found := [library.get(name)])
         return found, True
     found = matching(library, name)
-    drawn_from = {key for record in found for key in record.sources if record.kind != "turn"}
+    drawn_from = {key for record in found for key in record.sources if record.kind in BELIEFS}
     distinct = [record for record in found if record.role != "assistant" and record.key not in drawn_from] or found
     if done := 0 < len(distinct) <= at_most:
         _forget_matching(library, name, found)
@@ -96,7 +86,7 @@ def _forget_matching(library: Library, words: str, records: Sequence[Record]) ->
     """As `forget`, but a long turn loses only the sentences that match."""
     topic, phrase = Topic.of(words, library.lexicon), plain(words)
     sourced = {key for record in records if record.kind in _DRAWN for key in record.sources}
-    whole = [record for record in records if record.key not in sourced]
+    whole = [record for record in records if record.kind != "turn" or record.key not in sourced]
     stand_ins = [
         Record("fact", sentence, sources=(record.key,))
         for record in whole

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indwell.memory.records import Author, Kind
-from indwell.models.embedder import Vectors
+from indwell.models.encoders import Vectors
 
 Mask = NDArray[np.bool_]
 Ints = NDArray[np.intp]

@@ -18,7 +18,7 @@ from indwell.memory.index import ASKS, FIRST_PERSON, NAMES_SOMETHING, NO_DAY, TE
 from indwell.memory.lexicon import Lexicon
 from indwell.memory.records import BELIEFS, Record, on_the_wall
 from indwell.memory.store import AMONG, Rows, Store, connect
-from indwell.models.embedder import Vectors
+from indwell.models.encoders import Vectors
 
 FILE_NAME = "index.db"
 VERSION = 1

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import regex
 from Stemmer import Stemmer
@@ -66,6 +67,7 @@ class Lexicon:
         self.code = code
         self.words = load_memory_words(code)
         self._stemmer = Stemmer(self.words.stemmer)
+        self.read = lru_cache(64)(self._read)
 
     def stems(self, words: Iterable[str]) -> list[str]:
         """Of the words that carry meaning, without their accents."""
@@ -75,7 +77,7 @@ class Lexicon:
             stems = _UNSPACED.sub(r" \g<0> ", regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFKD", stems)))
         return stems.split()
 
-    def read(self, sentence: str, *, without: frozenset[str] = frozenset()) -> Reading:
+    def _read(self, sentence: str, *, without: frozenset[str] = frozenset()) -> Reading:
         words, text = self.words, sentence[:MAX_SENTENCE_CHARACTERS].replace("’", "'")
         found = sorted(_claimed(text, [("@", words.beings), ("#", words.synonyms)]))
         claimed = {position for start, end, _ in found for position in range(start, end)}

@@ -15,11 +15,11 @@ from indwell.errors import BadInput, IndwellError
 from indwell.memory.index import Mask
 from indwell.memory.indexer import Embeds, Indexer
 from indwell.memory.lexicon import Lexicon, plain
-from indwell.memory.ranking import Query, rank, read_query
+from indwell.memory.ranking import Query, best, read_query, score
 from indwell.memory.records import BELIEFS, Record, key_of
 from indwell.memory.store import AMONG, UNDISTILLED, Store
 from indwell.memory.vault import FILES, Vault
-from indwell.models.embedder import Vectors
+from indwell.models.encoders import Reader, Vectors
 
 VAULT_NAME = "vault"
 MAX_PINNED_CHARACTERS = 1000
@@ -45,7 +45,8 @@ class Changes:
 
 
 class Library:
-    def __init__(self, folder: Path, language: str, embedder: Embeds | None) -> None:
+    def __init__(self, folder: Path, language: str, embedder: Embeds | None, reader: Reader | None = None) -> None:
+        self.reader = reader
         self.lexicon = Lexicon(language)
         self.store = Store(folder)
         self.vault = Vault(folder / VAULT_NAME)
@@ -97,15 +98,17 @@ class Library:
     def query(self, text: str) -> Query:
         return read_query(text, self.indexer.index, self.lexicon, date.today())
 
-    def search(self, query: Query, count: int, among: Mask) -> list[Hit]:
+    def search(self, query: Query, count: int, among: Mask, *, favoured: Mask | None = None) -> list[Hit]:
+        """Half as many again come from the `favoured`, if any are given."""
         indexer, index = self.indexer, self.indexer.index
         if indexer.backlog <= FRESH_RECORDS:
             indexer.embed_some(FRESH_RECORDS)
         likeness = np.zeros(index.size, np.float32)
         if indexer.embedder:
             likeness = index.vectors @ indexer.embedder.embed([query.text])[0]
-        rows, scores = rank(index, query, likeness, among, count)
-        return list(map(Hit, self.store.at(rows.tolist()), scores.tolist(), likeness[rows].tolist()))
+        scores = score(index, query, likeness)
+        rows = best(scores, among, count) + ([] if favoured is None else best(scores, favoured, count // 2))
+        return list(map(Hit, self.store.at(rows), scores[rows].tolist(), likeness[rows].tolist()))
 
     def likeness(self, texts: Sequence[str], others: Sequence[str]) -> Vectors:
         """The cosine of each with each."""

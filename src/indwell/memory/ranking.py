@@ -11,7 +11,7 @@ from indwell.languages import words_of
 from indwell.memory.dates import Period, find_period
 from indwell.memory.index import ASKS, FIRST_PERSON, NAMES_SOMETHING, TELLS_TIME, Index, Ints, Mask
 from indwell.memory.lexicon import Lexicon
-from indwell.models.embedder import Vectors
+from indwell.models.encoders import Vectors
 
 MAX_TERMS = 24
 TOLD_WITHIN_DAYS = 10
@@ -49,6 +49,7 @@ WEIGHTS = {
 class Query:
     text: str
     """Without its date, and with its speaker as "I": as the answer would be put. Names mislead the embedder."""
+    whole: str
     undated: str
     terms: list[str]
     lifted_terms: list[str]
@@ -79,6 +80,7 @@ def read_query(text: str, index: Index, lexicon: Lexicon, today: date) -> Query:
     lifted = [term for term in dict.fromkeys(lexicon.stems(words_of(text))) if term not in terms][:MAX_TERMS]
     return Query(
         text=rest if terms else text,
+        whole=text,
         undated=undated,
         terms=terms,
         lifted_terms=lifted,
@@ -96,16 +98,20 @@ def during(index: Index, period: Period, days_after: int = 0) -> Mask:
     return np.asarray(np.searchsorted(edges, index["day"], "right") % 2 == 1)
 
 
-def rank(index: Index, query: Query, likeness: Vectors, among: Mask, count: int) -> tuple[Ints, Vectors]:
-    """The best rows and their scores. `likeness` is each row's cosine with the query."""
+def score(index: Index, query: Query, likeness: Vectors) -> Vectors:
+    """`likeness` is each row's cosine with the query."""
     scores = np.zeros(index.size, np.float32)
     for name, signal in signals(index, query, likeness):
         scores += np.float32(WEIGHTS[name]) * signal
+    return scores
+
+
+def best(scores: Vectors, among: Mask, count: int) -> list[int]:
+    """The rows with the highest scores; of equals, the newest first."""
     rows = np.flatnonzero(among)
     if len(rows) > count:
         rows = rows[np.argpartition(-scores[rows], count)[:count]]
-    rows = rows[np.lexsort((-rows, -scores[rows]))]
-    return rows, scores[rows]
+    return list(rows[np.lexsort((-rows, -scores[rows]))].tolist())
 
 
 def signals(index: Index, query: Query, likeness: Vectors) -> Iterator[tuple[str, Vectors | Mask]]:

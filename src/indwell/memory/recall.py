@@ -1,31 +1,28 @@
 """Answering a question from memory, or knowing that it cannot be answered."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from indwell.memory.distilling import as_fact, current, distil, highlights, said_in, was_drawn
+from indwell.memory.answers import POSSIBLE, SURE, answers_to, chosen
+from indwell.memory.distilling import distil, highlights
 from indwell.memory.facts import statements
 from indwell.memory.fit import Topic
 from indwell.memory.index import Mask
-from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, Lexicon, sentences
+from indwell.memory.lexicon import Lexicon, plain
 from indwell.memory.library import Library
 from indwell.memory.questions import Question, question_in
 from indwell.memory.ranking import Query, during
 from indwell.memory.records import BELIEFS, Record
 from indwell.memory.telling import Passage, tell
 
-CANDIDATES = 12
 MAX_PASSAGES = 3
 BUDGET_CHARACTERS = 600
 MAX_RECAP_TURNS = 200
 RELATED = 0.4
 HELPFUL = 0.45
-CLOSE = 0.55
-SAME_THING = 0.12
-"""Answers this near the best in likeness are taken to be about the same thing, so the newest stands."""
-_STANDING = {"pinned": 3, "fact": 2, "note": 1}
+"""Likenesses."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +41,6 @@ class Asker:
     """What the user is known to have said besides what is stored."""
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    passage: Passage
-    matched: str
-    """The passage, or the outdated fact that led to it."""
-    fit: float
-    likeness: float
-
-
 def recall(library: Library, question: Question, asker: Asker) -> Recalled:
     distil(library)
     index, words = library.indexer.index, library.lexicon.words
@@ -63,32 +51,25 @@ def recall(library: Library, question: Question, asker: Asker) -> Recalled:
     if question.sort == "recap":
         return _recap(library, question, query, usable, asker)
     topic = Topic.of(query.text if query.speakers else question.text, library.lexicon)
-    if query.speakers and (heard := _from_others(library, query, topic, usable)):
-        return _told(heard, library)
+    if query.speakers:
+        theirs = usable & index.of_kind("turn") & np.isin(index["speaker"], query.speakers[0]) & index.spoken_by("")
+        if (heard := answers_to(library, query, topic, theirs)) and heard[0].odds >= SURE:
+            return _told([heard[0].passage], library, [each.passage for each in heard if each.likeness >= RELATED])
+        topic = Topic.of(question.text, library.lexicon)
     own = index.of_kind(*BELIEFS, "outdated", "note") | (index.of_kind("turn") & index.spoken_by("user") & usable)
-    if question.sort == "general" and not (topic.terms and _anything_on(library, topic, own, asker)):
+    general = question.sort == "general"
+    if not topic.reading.terms or (general and not _anything_on(library, topic, own, asker)):
         return Recalled()
-    if not topic.reading.terms:  # "What do I do?"
-        return Recalled()
-    candidates = _candidates(library, query, topic, own, asker)
-    related = _within_budget([each.passage for each in candidates if each.likeness >= RELATED or each.fit == 1])
-    answers = _best(candidates, several=bool(words.questions.several.search(question.text)))
-    if question.sort == "general":
-        # "I visited the capital of France" does not say what it is.
-        timed = "#time" in topic.reading.terms
-        sure = [
-            each.passage
-            for each in answers
-            if each.likeness >= RELATED and ((timed and each.passage[0].kind in BELIEFS) or not _is_about_user(each, library))
-        ]
-        helpful = [each.passage for each in candidates if each.fit and each.likeness >= HELPFUL]
-        helpful = [passage for passage in helpful if passage[0].kind in BELIEFS][:1]
-        return Recalled(tell(sure, words), sure, related) if sure else Recalled("", _within_budget(helpful), related)
-    if answers:
-        return _told([each.passage for each in answers], library, related)
-    for each in candidates[:MAX_PASSAGES]:
-        if topic.may_be_put_otherwise(each.matched, each.likeness, library):
-            return Recalled(f"{words.phrases.unsure} {tell([each.passage], words)}", [each.passage], related)
+    answers = answers_to(library, query, topic, own, asker.at_hand, least_fit=0.5 * general)
+    related = _within_budget([each.passage for each in answers if each.likeness >= RELATED or each.odds >= POSSIBLE])
+    best = chosen(answers, several=bool(words.questions.several.search(question.text)))
+    if best and best[0].odds >= SURE and not (general and words.questions.advice.search(question.text)):
+        return _told([each.passage for each in best], library, related)
+    if general:
+        helpful = [each for each in answers if each.fit and (each.likeness >= HELPFUL or each.odds >= POSSIBLE)]
+        return Recalled("", _within_budget([each.passage for each in helpful if each.passage[0].kind in BELIEFS][:1]), related)
+    if best:
+        return Recalled(f"{words.phrases.unsure} {tell([best[0].passage], words)}", [best[0].passage], related)
     return Recalled(words.phrases.unknown, [], related)
 
 
@@ -107,7 +88,8 @@ def background(library: Library, message: str) -> Recalled:
     if not (beliefs := library.indexer.index.of_kind("fact")).any():
         return Recalled()
     hits = library.search(library.query(message), MAX_PASSAGES, beliefs)
-    return Recalled(related=_within_budget([(hit.record, hit.record.text) for hit in hits if hit.likeness >= RELATED]))
+    facts = [hit.record for hit in hits if hit.likeness >= RELATED and plain(hit.record.text) not in plain(message)]
+    return Recalled(related=_within_budget([(fact, fact.text) for fact in facts]))
 
 
 def _told(passages: list[Passage], library: Library, related: Sequence[Passage] = ()) -> Recalled:
@@ -137,65 +119,6 @@ def _anything_on(library: Library, topic: Topic, among: Mask, asker: Asker) -> b
     )
 
 
-def _candidates(library: Library, query: Query, topic: Topic, among: Mask, asker: Asker) -> list[_Candidate]:
-    """The likeliest first."""
-    records = [hit.record for hit in library.search(query, CANDIDATES, among)]
-    records += library.holding_most(topic.terms, CANDIDATES, library.indexer.index.of_kind(*BELIEFS, "outdated"))
-    passages = [
-        (record, text, topic.fit(text))
-        for record in {record.key: record for record in [*records, *asker.at_hand]}.values()
-        for text in _passages(library, record)
-    ]
-    # Embedding is the slow part, so only the fittest get it.
-    passages = sorted(passages, key=lambda each: (-each[2], -_STANDING.get(each[0].kind, 0)))[: CANDIDATES // 2 + 2]
-    likeness, candidates = library.likeness([query.text], [text for _, text, _ in passages])[0].tolist(), []
-    for (record, text, fit), like in zip(passages, likeness, strict=True):
-        if holding := current(library, record):
-            candidates.append(_Candidate((holding, text if holding is record else holding.text), text, fit, like))
-    return sorted(candidates, key=lambda each: -each.likeness - each.fit)
-
-
-def _passages(library: Library, record: Record) -> Iterator[str]:
-    if record.kind != "turn":
-        short = len(record.text) <= MAX_SENTENCE_CHARACTERS // 2
-        yield from [record.text] if short else sentences(record.text)[:CANDIDATES]
-    elif stored := library.store.select("key = ?", record.key):
-        said = said_in(library, record, next(iter(stored)))
-        for statement in said:
-            if not (statement.lasting and record.distilled) and not was_drawn(library, as_fact(record, statement)):
-                yield statement.text
-    else:
-        yield from (statement.text for statement in statements(record.text, library.lexicon))
-
-
-def _best(candidates: list[_Candidate], *, several: bool) -> list[_Candidate]:
-    if not (whole := [each for each in candidates if each.fit == 1]):
-        return []
-    standing = max(_STANDING.get(each.passage[0].kind, 0) for each in whole)
-    if standing == _STANDING["pinned"] or several:
-        whole = [each for each in whole if _STANDING.get(each.passage[0].kind, 0) == standing]
-    if several:
-        return whole
-    weighed = {each: each.likeness + SAME_THING / 2 * _STANDING.get(each.passage[0].kind, 0) for each in whole}
-    alike = [each for each in whole if weighed[each] >= max(weighed.values()) - SAME_THING]
-    return [max(alike, key=lambda each: (each.passage[0].moment, each.passage[0].made_at))]
-
-
-def _is_about_user(candidate: _Candidate, library: Library) -> bool:
-    return candidate.passage[1].lower().replace("'", " ").split()[0] == library.lexicon.words.subject
-
-
-def _from_others(library: Library, query: Query, topic: Topic, usable: Mask) -> list[Passage]:
-    """What someone in an imported conversation said of it."""
-    index = library.indexer.index
-    theirs = usable & index.of_kind("turn") & np.isin(index["speaker"], query.speakers[0]) & index.spoken_by("")
-    for hit in library.search(query, MAX_PASSAGES, theirs):
-        best = max(sentences(hit.record.text)[:CANDIDATES], key=topic.fit)
-        if topic.fit(best) >= 0.5 and hit.likeness >= RELATED:
-            return [(hit.record, hit.record.text if len(hit.record.text) <= MAX_SENTENCE_CHARACTERS // 2 else best)]
-    return []
-
-
 def _recap(library: Library, question: Question, query: Query, usable: Mask, asker: Asker) -> Recalled:
     index, lexicon = library.indexer.index, library.lexicon
     topic = Topic.of(about := lexicon.words.questions.recap.sub("", query.undated, 1), lexicon)
@@ -206,8 +129,8 @@ def _recap(library: Library, question: Question, query: Query, usable: Mask, ask
     if topic.terms and not mine and not query.period:
         return recall(library, Question(about, "personal"), asker)
     if topic.terms:
-        hits = library.search(query, CANDIDATES, among)
-        turns = [hit.record for hit in hits if topic.fit(hit.record.text) >= 0.5 or hit.likeness >= CLOSE][:1]
+        hits = library.search(query, MAX_PASSAGES, among)
+        turns = [hit.record for hit in hits if topic.fit(hit.record.text) >= 0.5 or hit.likeness >= HELPFUL][:1]
     else:
         turns = library.store.at(np.flatnonzero(among)[-MAX_RECAP_TURNS:].tolist())
         turns += [] if mine or query.period else [record for record in asker.at_hand if record.kind == "turn"]
@@ -215,6 +138,6 @@ def _recap(library: Library, question: Question, query: Query, usable: Mask, ask
         if not query.period:
             latest = [turn for turn in turns if turn.conversation == turns[-1].conversation]
             turns = latest[-1:] if mine or lexicon.words.questions.just_now.search(question.text) else latest
-    if not (chosen := highlights(turns, lexicon)):
+    if not (said := highlights(turns, lexicon)):
         return Recalled(lexicon.words.phrases.nothing_then if query.period else lexicon.words.phrases.unknown)
-    return _told(chosen, library)
+    return _told(said, library)

@@ -14,6 +14,7 @@ from indwell.memory.distilling import distil
 from indwell.memory.indexer import Embeds
 from indwell.memory.library import Changes, Library
 from indwell.models.arbiter import Arbiter, Urgency
+from indwell.models.encoders import Reader
 from indwell.profiles import Profile
 from indwell.tasks import Tasks
 
@@ -24,12 +25,12 @@ EMBEDDED_PER_STEP = 32
 
 
 class Memory:
-    def __init__(self, profile: Profile, language: str, embedder: Embeds | None, arbiter: Arbiter) -> None:
+    def __init__(self, profile: Profile, language: str, arbiter: Arbiter, embedder: Embeds | None, reader: Reader | None) -> None:
         self.on_change: Callable[[Changes], None] = lambda changes: None
         self.faults: dict[str, str] = {}
         """What the owner should know of, by where it was met."""
         self._profile = profile
-        self._open = partial(Library, profile.folder, language, embedder)
+        self._open = partial(Library, profile.folder, language, embedder, reader)
         self._arbiter = arbiter
         self._library: Library | None = None
         self._thread = ThreadPoolExecutor(1, "memory")

@@ -1,4 +1,4 @@
-"""A BERT sentence embedder as one ONNX graph, for `indwell.models.embedder`."""
+"""A BERT or RoBERTa encoder as one ONNX graph, for `indwell.models.encoders`."""
 
 import json
 import shutil
@@ -14,7 +14,8 @@ from indwell.models.convert.graph import Graph
 
 def convert(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    tensors = load_file(source / "model.safetensors")
+    stored = load_file(source / "model.safetensors")
+    tensors = {name.removeprefix(f"{config['model_type']}."): tensor for name, tensor in stored.items()}
 
     def weights(name: str) -> NDArray[np.float32]:
         return tensors[name].astype(np.float32)
@@ -32,10 +33,11 @@ def convert(source: Path, target: Path) -> None:
         hidden = graph.op("Gelu", graph.bulk_linear(x, f"{layer}.intermediate.dense"))
         x = graph.op("Add", x, graph.linear(hidden, f"{layer}.output.dense"))
         x = graph.norm(x, f"{layer}.output.LayerNorm", epsilon)
-    graph.output(x)
+    graph.output(graph.linear(x, "qa_outputs") if "qa_outputs.weight" in tensors else x)
     graph.save(target / "encoder.onnx")
     # Looked up from a mapped file, so only the words in use take memory.
     np.save(target / "words.npy", weights("embeddings.word_embeddings.weight").astype(np.float16))
     first_segment = weights("embeddings.token_type_embeddings.weight")[0]
-    np.save(target / "positions.npy", weights("embeddings.position_embeddings.weight") + first_segment)
+    first_position = 2 if config["model_type"] == "roberta" else 0
+    np.save(target / "positions.npy", weights("embeddings.position_embeddings.weight")[first_position:] + first_segment)
     shutil.copy(source / "tokenizer.json", target)

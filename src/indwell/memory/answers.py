@@ -1,0 +1,104 @@
+"""Which remembered sentences answer a question, and how surely."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from indwell.memory.distilling import as_fact, current, said_in, was_drawn
+from indwell.memory.facts import as_sentence, statements
+from indwell.memory.fit import Topic
+from indwell.memory.index import Mask
+from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, sentences
+from indwell.memory.library import Library
+from indwell.memory.ranking import Query
+from indwell.memory.records import BELIEFS, Record
+from indwell.memory.telling import Passage
+
+SEARCHED = 10
+COMPARED = 10
+READ = 4
+"""The reader is the slow part."""
+SURE, POSSIBLE, NOT_READ = 1.0, -8.0, -20.0
+"""Log odds."""
+WHOLE_FIT_ODDS = 9.0
+CLOSE = 0.6
+AS_GOOD = 9.0
+"""Of answers this near the best that all fit wholly, the newest stands."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    passage: Passage
+    fit: float
+    likeness: float
+    odds: float
+
+
+def answers_to(
+    library: Library, query: Query, topic: Topic, among: Mask, at_hand: Sequence[Record] = (), *, least_fit: float = 0
+) -> list[Answer]:
+    """The surest first. Those that fit less than `least_fit` are not read."""
+    facts = among & library.indexer.index.of_kind(*BELIEFS, "outdated")
+    records = [hit.record for hit in library.search(query, SEARCHED, among, favoured=facts)]
+    records += library.holding_most(topic.terms, SEARCHED // 2, facts)
+    passages = [
+        (record, text)
+        for record in {record.key: record for record in [*at_hand, *records]}.values()
+        for text in _passages(library, record, topic)
+        if not topic.rules_out(text)
+    ]
+    return weighed(library, query.text if query.speakers else query.whole, topic, passages, least_fit=least_fit)
+
+
+def weighed(
+    library: Library, question: str, topic: Topic, passages: Sequence[Passage], *, least_fit: float = 0
+) -> list[Answer]:
+    """An outdated fact that answers gives way to the one that replaced it."""
+    fits = {text: topic.fit(text) for _, text in passages}
+    passages = sorted(passages, key=lambda each: (fits[each[1]] < 1, each[0].kind not in BELIEFS))[: 2 * COMPARED]
+    texts = list(dict.fromkeys(text for _, text in passages))[:COMPARED]
+    likeness = dict(zip(texts, library.likeness([question], texts)[0].tolist(), strict=True))
+    likeliest = sorted((text for text in texts if fits[text] >= least_fit), key=lambda text: -likeness[text] - fits[text] / 3)
+    odds = _read(library, question, likeliest[:READ])
+    found = []
+    for record, text in passages:
+        if text in likeness and (holding := current(library, record)):
+            unread = SURE - WHOLE_FIT_ODDS if fits[text] == 1 or (fits[text] >= 0.5 and likeness[text] >= CLOSE) else NOT_READ
+            sureness = odds.get(text, NOT_READ if odds else unread) + WHOLE_FIT_ODDS * (fits[text] == 1)
+            found.append(Answer((holding, text if holding is record else holding.text), fits[text], likeness[text], sureness))
+    return sorted(found, key=lambda answer: (-answer.odds, -answer.likeness))
+
+
+def chosen(answers: Sequence[Answer], *, several: bool) -> list[Answer]:
+    """A pinned fact wins any conflict, and otherwise the newer does."""
+    if not answers or (best := answers[0]).odds < POSSIBLE:
+        return []
+    whole = [each for each in answers if each.fit == 1 and each.odds >= POSSIBLE]
+    if pinned := [each for each in answers if each.passage[0].kind == "pinned" and (each in whole or each.odds >= SURE)]:
+        return pinned if several else pinned[:1]
+    if best not in whole:
+        return [best]
+    rivals = [each for each in whole if each.odds >= best.odds - AS_GOOD]
+    rivals = [each for each in rivals if each.passage[0].kind in BELIEFS] or rivals
+    return rivals if several else [max(rivals, key=lambda each: (each.passage[0].moment, each.passage[0].made_at))]
+
+
+def _read(library: Library, question: str, texts: Sequence[str]) -> dict[str, float]:
+    """Nothing without a reader, or for a question that no phrase answers ("Do I have a dog?")."""
+    rules = library.lexicon.words.questions
+    if not library.reader or not texts or not rules.open_question.search(question):
+        return {}
+    asked = as_sentence(question).rstrip(".!?") + "?"
+    passages = [f"{rules.lead_in} {as_sentence(text)}" for text in texts]
+    return dict(zip(texts, library.reader.answers(asked, passages), strict=True))
+
+
+def _passages(library: Library, record: Record, topic: Topic) -> Iterator[str]:
+    if record.kind != "turn" or record.role != "user":
+        short = len(record.text) <= MAX_SENTENCE_CHARACTERS // 2
+        yield record.text if short else max(sentences(record.text)[:SEARCHED], key=topic.fit)[:MAX_SENTENCE_CHARACTERS]
+    elif stored := library.store.select("key = ?", record.key):
+        for statement in said_in(library, record, next(iter(stored)))[:SEARCHED]:
+            if not (statement.lasting and record.distilled) and not was_drawn(library, as_fact(record, statement)):
+                yield statement.text
+    else:
+        yield from (statement.text for statement in statements(record.text, library.lexicon)[:SEARCHED])
