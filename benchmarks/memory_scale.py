@@ -57,16 +57,14 @@ def at_scale(folder: Path, count: int) -> None:
                 timed(client.get, "/api/memory/search", params={"q": each})
                 for each in questions[:: len(questions) // SEARCHES + 1]
             ]
-            print(
-                f"search: p50 {1000 * statistics.median(times):.0f} ms, p95 {1000 * statistics.quantiles(times, n=20)[-1]:.0f} ms"
-            )
+            p50, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+            print(f"search: p50 {1000 * p50:.0f} ms, p95 {1000 * p95:.0f} ms")
             print(f"add: {1000 * timed(client.post, '/api/memory', json={'text': FACTS[0]}):.0f} ms")
             print(f"ask: {1000 * timed(client.post, '/api/turns', json={'text': 'What is my dog called?'}):.0f} ms")
             print(f"list: {1000 * timed(client.get, '/api/memory'):.0f} ms")
             print(f"forget: {timed(client.post, '/api/memory/forget', json={'text': FACTS[0]}):.2f} s")
-            print(
-                f"export: {timed(client.get, '/api/memory/export'):.1f} s; backup: {timed(client.get, '/api/backup'):.1f} s"
-            )
+            print(f"export: {timed(client.get, '/api/memory/export'):.1f} s")
+            print(f"backup: {timed(client.get, '/api/backup'):.1f} s")
 
 
 def by_voice(folder: Path, ordinary: Path, recalling: Path) -> None:

@@ -49,6 +49,7 @@ class Commands(Section):
     forget_last: Phrasing
     forget_all: Phrasing
     never_mind: Phrasing
+    """The one pattern that is matched against the message as it is."""
     forget: Phrasing
     aside: Phrasing
     """What follows the thing to forget, and is not part of it."""
@@ -99,6 +100,10 @@ class Questions(Section):
     preamble: Phrasing
     """Marks what follows as a question for memory, and says nothing itself."""
     personal: Phrasing
+    outsider: Phrasing
+    """Opens a sentence about someone who is none of the `beings`."""
+    name: Phrasing
+    someone_known: Phrasing
     advice: Phrasing
     recap: Phrasing
     own_words: Phrasing
@@ -129,7 +134,6 @@ class Phrases(Section):
     quoted: str
     noted: str
     said: str
-    answered: str
     i_said: str
     also: str
     unsure: str
@@ -166,6 +170,8 @@ class MemoryWords(Section):
     stemmer: str
     embedder: str
     reader: str | None = None
+    compounds: bool = False
+    """Whether it writes several nouns as one word."""
     stop_words: WordSet
     first_person: WordSet
     subject: str

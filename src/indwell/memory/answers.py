@@ -1,7 +1,8 @@
 """Which remembered sentences answer a question, and how surely."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from indwell.memory.distilling import as_fact, current, said_in, was_drawn
 from indwell.memory.facts import as_sentence, statements
@@ -15,14 +16,15 @@ from indwell.memory.telling import Passage
 
 SEARCHED = 10
 COMPARED = 10
-READ = 4
+READ = 5
 """The reader is the slow part."""
 SURE, POSSIBLE, NOT_READ = 1.0, -8.0, -20.0
 """Log odds."""
 WHOLE_FIT_ODDS = 9.0
 CLOSE = 0.6
 AS_GOOD = 9.0
-"""Of answers this near the best that all fit wholly, the newest stands."""
+"""Of answers this near the best that fit as well, the newest stands."""
+AFTERTHOUGHT = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,20 @@ class Answer:
     fit: float
     likeness: float
     odds: float
+
+    @property
+    def record(self) -> Record:
+        return self.passage[0]
+
+    @property
+    def order(self) -> tuple[datetime, float]:
+        """Greater is newer. What the owner has edited is as new as the edit."""
+        edited = (
+            datetime.fromtimestamp(self.record.edited_at)
+            if self.record.file and self.record.edited_at
+            else self.record.moment
+        )
+        return max(self.record.moment, edited), self.record.made_at
 
 
 def answers_to(
@@ -57,29 +73,54 @@ def weighed(
     passages = sorted(passages, key=lambda each: (fits[each[1]] < 1, each[0].kind not in BELIEFS))[: 2 * COMPARED]
     texts = list(dict.fromkeys(text for _, text in passages))[:COMPARED]
     likeness = dict(zip(texts, library.likeness([question], texts)[0].tolist(), strict=True))
-    likeliest = sorted((text for text in texts if fits[text] >= least_fit), key=lambda text: -likeness[text] - fits[text] / 3)
+    likeliest = sorted(
+        (text for text in texts if fits[text] >= least_fit), key=lambda text: -likeness[text] - fits[text] / 3
+    )
     odds = _read(library, question, likeliest[:READ])
     found = []
     for record, text in passages:
         if text in likeness and (holding := current(library, record)):
-            unread = SURE - WHOLE_FIT_ODDS if fits[text] == 1 or (fits[text] >= 0.5 and likeness[text] >= CLOSE) else NOT_READ
+            unread = (
+                SURE - WHOLE_FIT_ODDS
+                if fits[text] == 1 or (fits[text] >= 0.5 and likeness[text] >= CLOSE)
+                else NOT_READ
+            )
             sureness = odds.get(text, NOT_READ if odds else unread) + WHOLE_FIT_ODDS * (fits[text] == 1)
-            found.append(Answer((holding, text if holding is record else holding.text), fits[text], likeness[text], sureness))
+            found.append(
+                Answer((holding, text if holding is record else holding.text), fits[text], likeness[text], sureness)
+            )
     return sorted(found, key=lambda answer: (-answer.odds, -answer.likeness))
 
 
-def chosen(answers: Sequence[Answer], *, several: bool) -> list[Answer]:
+def chosen(library: Library, answers: Sequence[Answer], *, several: bool) -> list[Answer]:
     """A pinned fact wins any conflict, and otherwise the newer does."""
-    if not answers or (best := answers[0]).odds < POSSIBLE:
+    if not (possible := [each for each in answers if each.odds >= POSSIBLE]):
         return []
-    whole = [each for each in answers if each.fit == 1 and each.odds >= POSSIBLE]
-    if pinned := [each for each in answers if each.passage[0].kind == "pinned" and (each in whole or each.odds >= SURE)]:
+    best = possible[0]
+    if pinned := [each for each in possible if each.record.kind == "pinned" and each.odds >= min(SURE, best.odds)]:
         return pinned if several else pinned[:1]
-    if best not in whole:
-        return [best]
-    rivals = [each for each in whole if each.odds >= best.odds - AS_GOOD]
-    rivals = [each for each in rivals if each.passage[0].kind in BELIEFS] or rivals
-    return rivals if several else [max(rivals, key=lambda each: (each.passage[0].moment, each.passage[0].made_at))]
+    if corrections := [each for each in possible if each.order > best.order and _corrects(library, each, best)]:
+        return [replace(_newest(library, corrections), odds=best.odds)]
+    rivals = [each for each in possible if each.odds >= max(SURE, best.odds - AS_GOOD) and each.fit >= best.fit] or [
+        best
+    ]
+    return (
+        rivals if several else [_newest(library, [*rivals, *(each for each in possible if each.order == best.order)])]
+    )
+
+
+def _newest(library: Library, answers: Sequence[Answer]) -> Answer:
+    """Of one message's statements, what holds now comes before what has ended."""
+    ending = library.lexicon.words.statements.ending
+    return max(answers, key=lambda each: (each.order, not ending.search(each.passage[1]), each.odds))
+
+
+def _corrects(library: Library, later: Answer, earlier: Answer) -> bool:
+    rules = library.lexicon.words.statements
+    said = " ".join(each.text for each in [later.record, *library.store.with_keys(later.record.sources)])
+    follows = later.fit > 0 or later.order[0] - earlier.order[0] < AFTERTHOUGHT
+    cued = rules.correction.search(said) or rules.retraction.search(said)
+    return follows and bool(cued)
 
 
 def _read(library: Library, question: str, texts: Sequence[str]) -> dict[str, float]:

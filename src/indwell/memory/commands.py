@@ -8,7 +8,6 @@ from indwell.languages.memory_words import MemoryWords
 from indwell.memory.lexicon import without_leading
 
 Verb = Literal[
-    "never_mind",
     "forget_last",
     "forget_all",
     "complete_task",
@@ -38,6 +37,8 @@ def command_in(message: str, words: MemoryWords) -> Command | None:
     if len(message) > MAX_COMMAND_CHARACTERS:
         return None
     message = " ".join(message.replace("’", "'").split())
+    if words.commands.never_mind.match(message):
+        return None
     if command := _command_in(message, words):
         return command
     # People lead up to forgetting: "That was private. Forget it all."
@@ -56,7 +57,7 @@ def _command_in(message: str, words: MemoryWords) -> Command | None:
     for verb in get_args(Verb):
         if whole := getattr(rules, verb).fullmatch(text):
             asks_instead = verb.startswith("remember") and message.endswith("?") and message.startswith(text)
-            if verb == "never_mind" or asks_instead:
+            if asks_instead:
                 return None
             what = whole.groupdict().get("what") or ""
             return Command(verb, rules.aside.sub("", what).rstrip(",. ") if verb == "forget" else what)

@@ -77,7 +77,12 @@ def distil(library: Library) -> bool:
         for statement in said_in(library, turn, row):
             fact = as_fact(turn, statement)
             if (statement.lasting or statement.corrects) and not was_drawn(library, fact):
-                believe(library, fact, statement, recent_statements(library, turn.conversation, row) if statement.corrects else ())
+                believe(
+                    library,
+                    fact,
+                    statement,
+                    recent_statements(library, turn.conversation, row) if statement.corrects else (),
+                )
     library.write([replace(turn, distilled=True) for turn in turns.values()])
     return True
 

@@ -56,7 +56,9 @@ def statements(message: str, lexicon: Lexicon, earlier: str = "") -> list[Statem
                 found[-1] = replace(found[-1], text=f"{found[-1].text} {text}")
             elif len(words_of(text)) > (not cued) and lexicon.stems(words_of(text)) and not rules.request.match(text):
                 lasting = bool(rules.lasting.match(text.rstrip(".!"))) and not rules.passing.search(text)
-                found.append(Statement(text, lasting, cued, rejected, bool(rejected or rules.retraction.search(message))))
+                found.append(
+                    Statement(text, lasting, cued, rejected, bool(rejected or rules.retraction.search(message)))
+                )
     return found
 
 

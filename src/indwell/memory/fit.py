@@ -33,7 +33,7 @@ class Topic:
         def covered(term: str) -> bool:
             owned = self.owner and term[0] == "#" and term[1:] in self.lexicon.words.traits
             if not owned or (self.owner, term) == (USER, "#name"):
-                return term in told.implied
+                return term in told.implied or (self.lexicon.words.compounds and _is_part(term, told))
             return (self.owner, term) in told.traits or ("", term) in told.traits
 
         return sum(map(covered, asked.terms)) / len(asked.terms) if any(map(covered, self.terms)) else 0
@@ -43,10 +43,27 @@ class Topic:
         told = self.lexicon.read(sentence)
         if self.owner == USER and self.terms == {"#name"}:
             return OWN_NAME not in slots_of(sentence, self.lexicon)
+        rules = self.lexicon.words.questions
+        if self.owner == USER and (outsider := rules.outsider.match(sentence)):
+            asks_for_them = (
+                "#person" in self.reading.terms or self.lexicon.read(outsider[0]).terms <= self.reading.implied
+            )
+            return not asks_for_them
         if not told.beings or not self.owner:
-            return False
+            of_a_person = self.owner not in ("", USER, "@pet") and "@pet" not in self.lexicon.families_of(self.owner)
+            return of_a_person and told.speaks_of_user and not rules.name.search(sentence)
         if self.owner == USER:
-            named_outright = any(word[0].isupper() and term in told.implied for term, word in self.reading.words.items())
+            if "#person" in self.reading.terms:
+                return False  # "Who do I rent from?"
+            named_outright = any(
+                word[0].isupper() and term[0] != "#" and term in told.implied
+                for term, word in self.reading.words.items()
+            )
             return not told.speaks_of_user and not named_outright
         subjects = told.beings if told.speaks_of_user else told.beings[:1]
         return not any(self.lexicon.families_of(being).intersection(self.reading.beings) for being in subjects)
+
+
+def _is_part(term: str, told: Reading) -> bool:
+    """As "Chor" is of "Chorprobe"."""
+    return len(term) >= 4 and any(whole.startswith(term) or whole.endswith(term) for whole in told.terms)

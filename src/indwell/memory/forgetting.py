@@ -42,7 +42,9 @@ def matching(library: Library, words: str) -> list[Record]:
 def lately_meant(library: Library, words: str, last: Record) -> list[Record]:
     """The one recent statement that other words describe ("my weight"). Older ones are not guessed at."""
     topic, question = Topic.of(words, library.lexicon), library.lexicon.words.questions.about.format(what=words)
-    said = [(fact, fact.text) for fact in recent_statements(library, last.conversation) if not topic.rules_out(fact.text)]
+    said = [
+        (fact, fact.text) for fact in recent_statements(library, last.conversation) if not topic.rules_out(fact.text)
+    ]
     return [answer.passage[0] for answer in weighed(library, question, topic, said)[:1] if answer.odds >= POSSIBLE]
 
 

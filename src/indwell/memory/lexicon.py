@@ -109,7 +109,11 @@ class Lexicon:
             return sentence
         pronoun = pronouns[word[0].lower()]
         # As in "He has moved, my brother I mean."
-        earlier = sentence if set(self.read(sentence).beings) - {f"@{each}" for each in pronoun.never} and "," in sentence else earlier
+        earlier = (
+            sentence
+            if set(self.read(sentence).beings) - {f"@{each}" for each in pronoun.never} and "," in sentence
+            else earlier
+        )
         read = self.read(earlier)
         others_named = self.words.statements.someone_else.search(earlier)
         if len(set(read.beings)) != 1 or read.beings[0][1:] in pronoun.never or others_named:

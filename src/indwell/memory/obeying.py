@@ -6,7 +6,7 @@ from indwell.errors import BadInput
 from indwell.memory import editing, forgetting
 from indwell.memory.commands import Command, command_in
 from indwell.memory.distilling import believe, distil, remember
-from indwell.memory.facts import Statement, as_sentence, statements
+from indwell.memory.facts import as_sentence, statements
 from indwell.memory.library import Library
 from indwell.memory.recall import Recalled
 from indwell.memory.records import Record, now

@@ -28,7 +28,8 @@ def question_in(message: str, lexicon: Lexicon, earlier: str = "") -> Question |
         if rules.recap.match(text):
             return Question(text, "recap")
         text = lexicon.resolved(text, earlier)
-        if (rules.personal.match(text) or rules.recalling.search(whole)) and not rules.advice.search(text):
+        own = rules.personal.match(text) or rules.recalling.search(whole) or rules.someone_known.search(text)
+        if own and not rules.advice.search(text):
             return Question(text, "personal")
         about_the_companion = not lexicon.words.second_person.isdisjoint(words_of(text))
         return None if about_the_companion else Question(text, "general")

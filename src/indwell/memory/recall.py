@@ -62,12 +62,14 @@ def recall(library: Library, question: Question, asker: Asker) -> Recalled:
         return Recalled()
     answers = answers_to(library, query, topic, own, asker.at_hand, least_fit=0.5 * general)
     related = _within_budget([each.passage for each in answers if each.likeness >= RELATED or each.odds >= POSSIBLE])
-    best = chosen(answers, several=bool(words.questions.several.search(question.text)))
+    best = chosen(library, answers, several=bool(words.questions.several.search(question.text)))
     if best and best[0].odds >= SURE and not (general and words.questions.advice.search(question.text)):
         return _told([each.passage for each in best], library, related)
     if general:
         helpful = [each for each in answers if each.fit and (each.likeness >= HELPFUL or each.odds >= POSSIBLE)]
-        return Recalled("", _within_budget([each.passage for each in helpful if each.passage[0].kind in BELIEFS][:1]), related)
+        return Recalled(
+            "", _within_budget([each.passage for each in helpful if each.passage[0].kind in BELIEFS][:1]), related
+        )
     if best:
         return Recalled(f"{words.phrases.unsure} {tell([best[0].passage], words)}", [best[0].passage], related)
     return Recalled(words.phrases.unknown, [], related)

@@ -8,8 +8,6 @@ from indwell.memory.library import Library
 
 ALIKE_VALUES = 0.36
 """As "desk" is to "wardrobe", or "espresso" to "matcha"."""
-OUTRIGHT_VALUES = 0.25
-"""Enough when the user says outright that their last words were wrong."""
 
 
 def revised_by(new: Statement, olds: Sequence[str], last_said: str, library: Library) -> str | None:
@@ -28,8 +26,7 @@ def revised_by(new: Statement, olds: Sequence[str], last_said: str, library: Lib
         values = {term for term in before.terms if term[0] not in "#@"}
         if rules.ending.search(new.text) and values and values <= now.implied:
             return old
-        least = OUTRIGHT_VALUES if old == last_said and new.retracts else ALIKE_VALUES
-        if (shared or just_said) and (likeness := _likeness_of_values(now, before, library)) >= least:
+        if (shared or just_said) and (likeness := _likeness_of_values(now, before, library)) >= ALIKE_VALUES:
             best[old] = shared + just_said + likeness
     return max(best, key=best.__getitem__, default=None)
 

@@ -25,7 +25,9 @@ EMBEDDED_PER_STEP = 32
 
 
 class Memory:
-    def __init__(self, profile: Profile, language: str, arbiter: Arbiter, embedder: Embeds | None, reader: Reader | None) -> None:
+    def __init__(
+        self, profile: Profile, language: str, arbiter: Arbiter, embedder: Embeds | None, reader: Reader | None
+    ) -> None:
         self.on_change: Callable[[Changes], None] = lambda changes: None
         self.faults: dict[str, str] = {}
         """What the owner should know of, by where it was met."""
