@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from support.scripted import ScriptedModel, scripted_conversation
 
+from indwell.conversation.service import Conversation
 from indwell.conversation.turn import take_turn
 from indwell.errors import BadInput
 from indwell.models.catalogue import Style
@@ -42,3 +43,10 @@ async def test_a_bad_message_is_refused_and_not_kept(text):
     with pytest.raises(BadInput):
         await take_turn(conversation, text, aloud=False)
     assert conversation.history.entries == []
+
+
+async def test_only_one_of_two_profiles_reads_ahead():
+    first = scripted_conversation(model := ScriptedModel())
+    second = Conversation(first.character, first.language, first._faculties, first.recollection)
+    await asyncio.wait([first.read_ahead("First scene."), second.read_ahead("Second scene.")])
+    assert ["Second scene." in messages[0].content for messages in model.prefilled] == [True]

@@ -63,9 +63,8 @@ class Shelf:
 
     def take_in(self, name, content):
         merged = merge(self.library, formats.read_records(name, content.encode()))
-        while self.library.unfinished:
+        while distil(self.library) or self.library.indexer.backlog:
             self.library.indexer.embed_some(64)
-            distil(self.library)
         return merged
 
     def search(self, query, count=10):

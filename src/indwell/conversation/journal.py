@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from indwell.conversation.history import MAX_ENTRIES, Entry, new_id
 from indwell.errors import IndwellError
+from indwell.memory.distilling import distil
 from indwell.memory.library import Library
 from indwell.memory.records import Author, Record, checked_text
 from indwell.memory.service import Memory
@@ -65,6 +66,8 @@ class Journal:
             else:
                 library.write([turn])
                 library.changes.texts.pop(turn.key, None)  # The conversation may have cut it shorter still since.
+            if role == "assistant":
+                distil(library, live_only=True)
 
         self._writing = self.memory.run(write)
         self._writing.add_done_callback(self._note_outcome)

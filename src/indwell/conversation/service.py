@@ -26,7 +26,7 @@ MAX_REPLY_TOKENS = 1024
 MAX_ENGINE_WORDS = 400
 
 
-@dataclass(frozen=True)
+@dataclass
 class Faculties:
     """What every profile's conversation shares."""
 
@@ -36,6 +36,8 @@ class Faculties:
     patience: float = 1
     floor: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while a reply is written: the model has one slot, and each reply should know of the one before."""
+    reading_ahead: asyncio.Task[None] | None = None
+    """One at most: two would evict each other from the slot without end."""
 
 
 class Conversation:
@@ -51,7 +53,6 @@ class Conversation:
         self._faculties = faculties
         self._model = faculties.model
         self._tasks = Tasks()
-        self._reading_ahead: asyncio.Task[None] | None = None
 
     async def close(self) -> None:
         await self._tasks.close()
@@ -100,8 +101,8 @@ class Conversation:
                 await self._model.prefill(self._prompt.messages(scene, self.history.in_prompt, ""))
 
         self._stop_reading_ahead()
-        self._reading_ahead = self._tasks.start(read())
-        return self._reading_ahead
+        self._faculties.reading_ahead = self._tasks.start(read())
+        return self._faculties.reading_ahead
 
     async def judge(self, scene: str, heard: Transcript) -> float:
         """Seconds of silence after which these words are a whole turn."""
@@ -185,8 +186,8 @@ class Conversation:
             await reply.write(pieces, style.reply_words)
 
     def _stop_reading_ahead(self) -> None:
-        if self._reading_ahead:
-            self._reading_ahead.cancel()
+        if self._faculties.reading_ahead:
+            self._faculties.reading_ahead.cancel()
 
 
 async def _whole(text: str) -> AsyncGenerator[str]:

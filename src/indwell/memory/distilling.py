@@ -8,7 +8,7 @@ from itertools import groupby
 
 from indwell.languages import words_of
 from indwell.memory.commands import command_in
-from indwell.memory.facts import Statement, as_sentence, is_question, replaces, slots_of, statements
+from indwell.memory.facts import Statement, as_sentence, fingerprint, is_question, replaces, slots_of, statements
 from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, VAGUE, Lexicon, plain, sentences
 from indwell.memory.library import Library
 from indwell.memory.records import BELIEFS, Record, checked_text, key_of, now
@@ -37,9 +37,10 @@ def believe(library: Library, fact: Record, statement: Statement, recent: Sequen
     `recent` are the user's last statements, kept as facts or not. A passing remark is kept only if it corrects one.
     """
     lexicon, beliefs = library.lexicon, library.indexer.index.of_kind(*BELIEFS)
-    terms = (lexicon.read(statement.text).implied | lexicon.read(statement.rejected).terms) - VAGUE
-    rivals = library.holding_most(terms, RIVALS, beliefs)
-    rivals += library.holding_most(slots_of(statement.text, lexicon), RIVALS, beliefs)
+    rivals = library.holding_most([fingerprint(fact), *slots_of(statement.text, lexicon)], RIVALS, beliefs)
+    if statement.corrects or lexicon.words.statements.ending.search(statement.text):
+        terms = (lexicon.read(statement.text).implied | lexicon.read(statement.rejected).terms) - VAGUE
+        rivals += library.holding_most(terms, RIVALS // 2, beliefs)
     if same := next((rival for rival in rivals if plain(rival.text) == plain(fact.text) != ""), None):
         return same
     older = {}
@@ -67,11 +68,11 @@ def current(library: Library, record: Record) -> Record | None:
     return None
 
 
-def distil(library: Library) -> bool:
+def distil(library: Library, *, live_only: bool = False) -> bool:
     """Draw the facts from the newest few turns that have not been read. Returns whether there were any."""
-    if library.store.read_only:
-        return False
-    if not (turns := library.store.select(f"{UNDISTILLED} ORDER BY row DESC LIMIT ?", TURNS_PER_STEP)):
+    unread = library.store.select(f"{UNDISTILLED} ORDER BY row DESC LIMIT ?", TURNS_PER_STEP)
+    turns = {row: turn for row, turn in unread.items() if turn.character or not live_only}
+    if not turns or library.store.read_only:
         return False
     for row, turn in sorted(turns.items()):
         for statement in said_in(library, turn, row):

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import regex
 
 from indwell.languages import words_of
-from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, USER, Lexicon, sentences, without_leading
+from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, USER, Lexicon, plain, sentences, without_leading
+from indwell.memory.records import BELIEFS, Record, key_of
 
 OWN_NAME = f"={USER} name"
 _QUOTED = regex.compile(r"```.*?(?:```|\Z)|^>[^\n]*|[\"“„](?:[^\"“”\s]++\s++){4}[^\"“”]*+[\"”“]", regex.S | regex.M)
@@ -65,6 +66,11 @@ def statements(message: str, lexicon: Lexicon, earlier: str = "") -> list[Statem
 def as_sentence(text: str) -> str:
     text = " ".join(text.split()).rstrip(",;: ")
     return text[:1].upper() + text[1:] + ("." if text[-1:].isalnum() else "")
+
+
+def fingerprint(record: Record) -> str:
+    """The same for the same fact, even if it was told twice or to another machine."""
+    return key_of("fact", plain(record.text)) if record.kind in (*BELIEFS, "outdated") else ""
 
 
 def slots_of(text: str, lexicon: Lexicon) -> set[str]:

@@ -100,6 +100,13 @@ class Index:
     def holding(self, term: str) -> Ints:
         return np.asarray(self._owners[self._terms == hashed([term])[0]], np.intp)
 
+    def count_held(self, terms: Iterable[str]) -> Ints:
+        """How many of the terms each row holds."""
+        holds = np.zeros(len(self._terms), np.bool_)
+        for term in hashed(terms):
+            holds |= self._terms == term
+        return np.bincount(self._owners[holds], minlength=self.size)
+
     def put(self, entries: Sequence[Entry]) -> None:
         if not entries:
             return

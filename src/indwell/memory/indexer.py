@@ -13,7 +13,7 @@ import numpy as np
 import regex
 
 from indwell.languages import words_of
-from indwell.memory.facts import slots_of
+from indwell.memory.facts import fingerprint, slots_of
 from indwell.memory.index import ASKS, FIRST_PERSON, NAMES_SOMETHING, NO_DAY, TELLS_TIME, Entry, Index, hashed
 from indwell.memory.lexicon import Lexicon
 from indwell.memory.records import BELIEFS, Record, on_the_wall
@@ -83,7 +83,11 @@ class Indexer:
         words, known = words_of(record.text), self._lexicon.words
         terms = self._lexicon.stems(words)
         if record.kind in (*BELIEFS, "outdated"):
-            terms += [*self._lexicon.read(record.text).implied, *slots_of(record.text, self._lexicon)]
+            terms += [
+                *self._lexicon.read(record.text).implied,
+                *slots_of(record.text, self._lexicon),
+                fingerprint(record),
+            ]
         marks = (
             ASKS * record.text.endswith("?")
             | FIRST_PERSON * (not known.first_person.isdisjoint(words))

@@ -12,12 +12,13 @@ from sqlite3 import OperationalError
 import numpy as np
 
 from indwell.errors import BadInput, IndwellError
+from indwell.memory.facts import fingerprint
 from indwell.memory.index import Mask
 from indwell.memory.indexer import Embeds, Indexer
-from indwell.memory.lexicon import Lexicon, plain
+from indwell.memory.lexicon import Lexicon
 from indwell.memory.ranking import Query, best, read_query, score
-from indwell.memory.records import BELIEFS, Record, key_of
-from indwell.memory.store import AMONG, UNDISTILLED, Store
+from indwell.memory.records import Record
+from indwell.memory.store import AMONG, Store
 from indwell.memory.vault import FILES, Vault
 from indwell.models.encoders import Reader, Vectors
 
@@ -66,12 +67,6 @@ class Library:
         self._indexer = self._indexer or Indexer(self.folder, self.store, self.lexicon, self._embedder)
         return self._indexer
 
-    @property
-    def unfinished(self) -> int:
-        """How many records are still to be embedded, or read for facts."""
-        [[unread]] = self.store.query(f"SELECT count(*) FROM records WHERE {UNDISTILLED}")
-        return max(self.indexer.backlog, int(unread))
-
     def close(self) -> None:
         if self._indexer:
             self._indexer.close()
@@ -119,10 +114,7 @@ class Library:
 
     def holding_most(self, terms: Iterable[str], count: int, among: Mask) -> list[Record]:
         """Those with the most of the terms, and of them the newest."""
-        index = self.indexer.index
-        held = np.zeros(index.size, np.int32)
-        for term in terms:
-            held[index.holding(term)] += 1
+        held = self.indexer.index.count_held(terms)
         rows = np.flatnonzero(among & (held > 0))[::-1]
         return self.store.at(rows[np.argsort(-held[rows], kind="stable")[:count]].tolist())
 
@@ -215,11 +207,6 @@ class Library:
                 self.changes.texts[was.key] = text
         if any(record.kind == "pinned" for record in (*old.values(), *put)):
             self.changes.pinned = self.pinned()
-
-
-def fingerprint(record: Record) -> str:
-    """Lets a merge recognise a forgotten fact that another machine was told separately."""
-    return key_of("fact", plain(record.text)) if record.kind in (*BELIEFS, "outdated") else ""
 
 
 def _placed(record: Record) -> Record:

@@ -7,9 +7,9 @@ import regex
 
 from indwell.errors import BadInput
 from indwell.memory.distilling import believe
-from indwell.memory.facts import Statement
+from indwell.memory.facts import Statement, fingerprint
 from indwell.memory.forgetting import forget
-from indwell.memory.library import Library, fingerprint
+from indwell.memory.library import Library
 from indwell.memory.records import Record
 
 _KEY = regex.compile(r"[0-9a-f]{16}")

@@ -18,7 +18,7 @@ SPOKEN_TASKS = 7
 def obey(library: Library, command: Command, turn: str, previous: str) -> Recalled:
     """`turn` and `previous` are the keys of the user's request and of their message before it."""
     words = library.lexicon.words
-    distil(library)
+    distil(library, live_only=True)
     last = library.store.with_keys([previous])
     match command.verb:
         case "remember":

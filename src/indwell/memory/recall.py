@@ -42,7 +42,7 @@ class Asker:
 
 
 def recall(library: Library, question: Question, asker: Asker) -> Recalled:
-    distil(library)
+    distil(library, live_only=True)
     index, words = library.indexer.index, library.lexicon.words
     query, usable = library.query(question.text), index.known_to(asker.character) & ~index["story"]
     if question.sort == "about_me":
@@ -110,9 +110,7 @@ def _within_budget(passages: Sequence[Passage]) -> list[Passage]:
 def _anything_on(library: Library, topic: Topic, among: Mask, asker: Asker) -> bool:
     """Without the embedder: whether a fact has any of the topic's terms, or anything else has all of them."""
     index = library.indexer.index
-    held = np.zeros(index.size, np.int32)
-    for term in topic.terms:
-        held[index.holding(term)] += 1
+    held = index.count_held(topic.terms)
     stems = [term for term in topic.terms if term[0] not in "#@"]
     return bool(
         (index.of_kind(*BELIEFS) & (held > 0)).any()

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import sqlite3
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,7 +14,7 @@ from indwell.errors import IndwellError, Unavailable
 from indwell.memory.distilling import distil
 from indwell.memory.indexer import Embeds
 from indwell.memory.library import Changes, Library
-from indwell.models.arbiter import Arbiter, Urgency
+from indwell.models.arbiter import LULL_S, Arbiter, Urgency
 from indwell.models.encoders import Reader
 from indwell.profiles import Profile
 from indwell.tasks import Tasks
@@ -37,6 +38,7 @@ class Memory:
         self._library: Library | None = None
         self._thread = ThreadPoolExecutor(1, "memory")
         self._tasks = Tasks()
+        self._asked_at = float("-inf")
         self._upkeep_fault: IndwellError | None = None
         self._work_to_do = asyncio.Event()
 
@@ -56,6 +58,7 @@ class Memory:
 
     def run(self, job: Callable[Concatenate[Library, P], T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         """The job sees the vault's latest edits. It runs even if nobody waits for it."""
+        self._asked_at = time.monotonic()
         self._work_to_do.set()
         return self._submit(lambda library: job(self._synced(library), *args, **kwargs))
 
@@ -113,8 +116,10 @@ class Memory:
 
     async def _keep_up(self) -> None:
         def step(library: Library) -> bool:
-            self._synced(library).indexer.embed_some(EMBEDDED_PER_STEP)
-            return distil(library) or library.indexer.backlog > 0
+            indexer = self._synced(library).indexer
+            indexer.embed_some(EMBEDDED_PER_STEP)
+            # Facts can wait for a lull: a step of theirs would hold up the next search.
+            return indexer.backlog > 0 or (time.monotonic() - self._asked_at > LULL_S and distil(library))
 
         while True:
             self._work_to_do.clear()

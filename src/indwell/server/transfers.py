@@ -88,7 +88,7 @@ async def _import(companion: Companion, caller: Resident, name: str, content: by
     if not records:
         raise BadInput(f"{name} holds nothing to remember. Check that it is the right file.", code="empty_import")
     merged = await caller.memory.run(merge, records)
-    while left := await caller.memory.peek(lambda library: library.unfinished):
+    while left := await caller.memory.peek(lambda library: library.indexer.backlog):
         yield {"stage": "indexing", "done": max(0, merged.added - left), "total": merged.added}
         await asyncio.sleep(REPORT_EVERY_S)
         caller.memory.check_upkeep()
