@@ -25,7 +25,7 @@ from indwell.models.arbiter import Arbiter
 from indwell.models.catalogue import catalogue
 from indwell.models.embedded import EmbeddedModel
 from indwell.models.encoders import Embedder, Reader
-from indwell.models.machine import probe
+from indwell.models.machine import probe, return_freed_memory
 from indwell.models.remote import RemoteModel
 from indwell.models.sidecar import State
 from indwell.models.store import Store
@@ -137,7 +137,7 @@ class Companion:
         owner = await self._move_in(self.settings.profile)
         if isinstance(self._model, EmbeddedModel):
             self._model.sidecar.on_restart = owner.conversation.read_ahead
-            await asyncio.wait([owner.conversation.read_ahead()])
+        return_freed_memory()
         self._loaded = True
 
     async def aclose(self) -> None:
@@ -193,7 +193,7 @@ class Companion:
             )
             async with AsyncExitStack() as unless_started:
                 unless_started.push_async_callback(resident.aclose)
-                await resident.start()
+                await resident.start(warm=not self._loaded)
                 unless_started.pop_all()
             return self._residents.setdefault(profile_id, resident)
 

@@ -49,14 +49,17 @@ class Resident:
             message = "Memory is closed in guest mode. Leave it with `indwell profile set --mode companion`."
             raise BadInput(message, code="guest_mode")
 
-    async def start(self) -> None:
+    async def start(self, *, warm: bool) -> None:
+        """If `warm`, it returns once the model has read the prompt."""
         self._resources.callback(self.profile.lock().release)
         self._resources.push_async_callback(self._memory.close)
         if self._conversation:
             self._resources.push_async_callback(self._conversation.close)
             self._memory.on_change = self._conversation.memory_changed
         await self._become(self.person)
-        self._memory.start_upkeep()
+        if self._conversation and warm:
+            await asyncio.wait([self._conversation.read_ahead()])
+        self._memory.start_upkeep()  # Last: loading a large index would slow the model's reading several times over.
         self._resources.push_async_callback((tasks := Tasks()).close)
         tasks.start(self._watch())
 

@@ -142,3 +142,9 @@ def _usable_gpus() -> dict[str, float]:
     except subprocess.SubprocessError:
         return {}
     return {name: memory / GB for name, memory in json.loads(listed.stdout.splitlines()[-1])}
+
+
+def return_freed_memory() -> None:
+    """Loading a model leaves about its own size behind in glibc's heap."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
