@@ -1,5 +1,6 @@
 import json
 from datetime import date, timedelta
+from unittest.mock import Mock
 
 import pytest
 from support.memories import bytes_in
@@ -78,3 +79,38 @@ def test_everything(shelf):
     assert shelf.texts("note") == ["A heron came."]
     forgetting.forget_everything(shelf.library)
     assert not any(word in bytes_in(shelf.folder) for word in (b"porto", b"quince", b"heron"))
+
+
+def test_a_task_takes_along_only_the_request_that_added_it(shelf):
+    shelf.say("The milk went off yesterday.", "Add milk to my list.")
+    forgetting.forget(shelf.library, editing.tasks(shelf.library))
+    assert shelf.texts("turn") == ["The milk went off yesterday."]
+
+
+def test_a_word_goes_from_every_sentence_of_a_turn(shelf):
+    shelf.say("My dog is called Zanzibar. A heron scared Zanzibar near the mill. It is raining.", "Forget Zanzibar.")
+    assert b"zanzibar" not in bytes_in(shelf.folder)
+    assert shelf.texts("turn")[0] == "It is raining."
+
+
+@pytest.mark.parametrize("again", ["My dog is called Zanzibar.", "Remember that my dog is called Zanzibar."])
+def test_forget_that_reaches_a_fact_that_was_told_before(shelf, again):
+    shelf.say("My dog is called Zanzibar.", "I live in Porto.", again, "Forget that.")
+    assert b"zanzibar" not in bytes_in(shelf.folder)
+    assert shelf.texts("fact") == ["I live in Porto."]
+
+
+def test_a_note_takes_its_pinned_copy_along(shelf):
+    shelf.take_in("notes.txt", "The safe opens with quince.")
+    [note] = shelf.library.store.find()
+    editing.edit(shelf.library, note.key, None, pin=True)
+    forgetting.forget(shelf.library, [note])
+    assert b"quince" not in bytes_in(shelf.folder)
+
+
+def test_a_sentence_that_many_turns_repeat_is_searched_for_once(shelf, monkeypatch):
+    shelf.take_in("chat.jsonl", '{"speaker": "Bo", "text": "Hello. The quince is ripe."}\n' * 30)
+    monkeypatch.setattr(forgetting, "_containing", search := Mock(wraps=forgetting._containing))
+    forgetting.forget_named(shelf.library, "quince", 30)
+    assert shelf.texts("turn") == ["Hello."] * 30
+    assert search.call_count == 2

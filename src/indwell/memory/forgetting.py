@@ -6,8 +6,9 @@ import numpy as np
 
 from indwell.languages import words_of
 from indwell.memory.answers import POSSIBLE, weighed
+from indwell.memory.commands import command_in
 from indwell.memory.distilling import current, recent_statements
-from indwell.memory.facts import is_question, statements
+from indwell.memory.facts import fingerprint, is_question, statements
 from indwell.memory.fit import Topic
 from indwell.memory.lexicon import plain, sentences
 from indwell.memory.library import Library
@@ -17,7 +18,8 @@ from indwell.memory.store import AMONG
 MAX_UNSEEN = 12
 """A loose or misheard word must not cost more than this."""
 NEAR_MATCHES = 200
-_DRAWN = (*BELIEFS, "outdated", "task", "done")
+_FACTS = (*BELIEFS, "outdated")
+_DRAWN = (*_FACTS, "task", "done")
 """The kinds that stand for a sentence of a turn."""
 
 
@@ -48,6 +50,15 @@ def lately_meant(library: Library, words: str, last: Record) -> list[Record]:
     return [answer.passage[0] for answer in weighed(library, question, topic, said)[:1] if answer.odds >= POSSIBLE]
 
 
+def repeated_by(library: Library, turn: Record) -> list[Record]:
+    """The facts that it told again. They are linked only to the turn that told them first."""
+    command = command_in(turn.text, library.lexicon.words)
+    said = statements(command.what if command and command.verb == "remember" else turn.text, library.lexicon)
+    prints = set() if turn.story else {fingerprint(Record("fact", each.text)) for each in said}
+    known = library.holding_most(prints, NEAR_MATCHES, library.indexer.index.of_kind(*BELIEFS))
+    return [fact for fact in known if fingerprint(fact) in prints and turn.key not in fact.sources]
+
+
 def forget(library: Library, records: Sequence[Record], *, spare: Collection[str] = ()) -> None:
     """Also removes what was drawn from them, what they were drawn from, and the replies that echo them."""
     gone = {record.key: record for record in records}
@@ -59,11 +70,12 @@ def forget(library: Library, records: Sequence[Record], *, spare: Collection[str
     shortened = _cut_from_turns(library, [record for record in records if record.kind in _DRAWN], gone)
     turns = [record for record in [*gone.values(), *shortened.values()] if record.kind == "turn"]
     gone |= {reply.key: reply for reply in _echoes(library, turns, list(gone.values()))}
+    origins = {record.key for record in records if record.kind not in _FACTS}
     for record in library.store.find("sources != '' ORDER BY row"):
-        if record.key in spare or (gone.keys() | shortened.keys()).isdisjoint(record.sources):
+        if record.key in spare or not any(key in gone or key in shortened for key in record.sources):
             continue
         # A turn that lost one fact's sentence keeps its other facts.
-        if record.kind not in _DRAWN or any(asked.key in record.sources for asked in records if asked.kind == "turn"):
+        if record.kind not in _DRAWN or not origins.isdisjoint(record.sources):
             gone[record.key] = record
     # A reply may be older in the table than the fact it used, so replies get a second look.
     gone |= {r.key: r for r in library.store.find("sources != '' AND kind = 'turn'") if gone.keys() & r.sources}
@@ -91,7 +103,7 @@ def _forget_matching(library: Library, words: str, records: Sequence[Record]) ->
     whole = [record for record in records if record.kind != "turn" or record.key not in sourced]
     stand_ins = [
         Record("fact", sentence, sources=(record.key,))
-        for record in whole
+        for record in records
         if record.kind == "turn"
         for sentence in sentences(record.text)
         if _holds(sentence, phrase) or topic.fit(sentence) == 1
@@ -111,9 +123,7 @@ def _containing(library: Library, words: str) -> list[Record]:
     index, phrase = library.indexer.index, plain(words)
     if not (stems := library.lexicon.stems(phrase.split())):
         return []
-    rows = index.holding(stems[0])
-    for stem in stems[1:]:
-        rows = np.intersect1d(rows, index.holding(stem))
+    rows = np.flatnonzero(index.count_held(stems) >= len(set(stems)))
     return [record for record in library.store.at(rows.tolist()) if _holds(record.text, phrase)]
 
 
@@ -123,10 +133,15 @@ def _holds(text: str, phrase: str) -> bool:
 
 def _cut_from_turns(library: Library, facts: Sequence[Record], gone: dict[str, Record]) -> dict[str, Record]:
     """The turns that said these facts, without those sentences. A turn with nothing left joins `gone`."""
-    lexicon, shortened = library.lexicon, dict[str, Record]()
+    lexicon, shortened, searched = library.lexicon, dict[str, Record](), set[str]()
     for fact in facts:
         stems = set(lexicon.stems(words_of(fact.text)))
-        for said in [*library.store.with_keys(fact.sources), *_containing(library, fact.text)]:
+        origins = library.store.with_keys(fact.sources)
+        # A task may be one word ("milk"), and other mentions of that do not repeat it.
+        if fact.kind in _FACTS and fact.text not in searched:
+            searched.add(fact.text)
+            origins += _containing(library, fact.text)
+        for said in origins:
             if said.kind != "turn":
                 gone |= {said.key: said} if plain(said.text) == plain(fact.text) else {}
                 continue

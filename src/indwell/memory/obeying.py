@@ -31,7 +31,7 @@ def obey(library: Library, command: Command, turn: str, previous: str) -> Recall
         case "forget_all":
             return Recalled(words.phrases.forget_on_page)
         case "forget_last" if last:
-            forgetting.forget(library, last)
+            forgetting.forget(library, [*last, *forgetting.repeated_by(library, last[0])])
             return Recalled(words.phrases.forgotten)
         case "forget":
             return Recalled(_forget(library, command.what, last))
