@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from time import process_time
 
 import pytest
 from hypothesis import given
@@ -35,12 +36,16 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
         (b'{"text": "cut', "not JSON"),
         (b'{"speaker": "Anna"}', "text: Field required"),
         (b'{"text": " "}', "empty"),
+        (b'{"text": "\\u0000"}', "empty"),
+        (b'{"mapping": {"a": {"message": {"id": "a", "author": {}, "content": {"parts": 5}}}}}', "valid list"),
         (b'["text"]', "must be an object"),
         (b'{"text": "a", "time": "01/02/2024"}', "'01/02/2024' is ambiguous"),
         (b'{"text": "a", "time": "3 May"}', "incomplete"),
         (b'{"text": "a", "time": "soon"}', "not a date"),
         (b'{"text": "caf\xe9"}', "not UTF-8"),
         (b'{"indwell": 99, "text": "a"}', "newer Indwell"),
+        (b'{"indwell": 1, "kind": "note", "text": "a", "time": "0001-01-01T00:00:00+05:00"}', "out of range"),
+        (b'{"indwell": 1, "kind": "note", "text": "a", "made_at": 1e30}', "out of range"),
         (b"[" * 100_000, "not JSON"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -58,6 +63,7 @@ def test_markdown_becomes_passages():
     wrapped = "This paragraph was wrapped by an editor at about sixty letters\nand goes on here."
     text = f"---\ntags: x\n---\n# Garden\n\n- Roses\n- Quince\n\n{wrapped}\nOne line.\nAnother\n\n---\n"
     assert list(passages(text)) == ["Garden", "Roses", "Quince", wrapped.replace("\n", " "), "One line.", "Another"]
+    assert list(passages(text.replace("\n", " \n"))) == list(passages(text))
 
 
 @given(st.lists(st.sampled_from(["word", "End.", "\n", "\n\n", "x" * 700, "Long sentence " * 50]), max_size=20))
@@ -65,6 +71,12 @@ def test_passages_are_bounded_and_lose_no_letter(pieces):
     found = list(passages(text := " ".join(pieces)))
     assert all(len(passage) <= PASSAGE_CHARACTERS + 1 for passage in found)
     assert "".join("".join(found).split()) == "".join(text.split())
+
+
+def test_a_long_run_of_spaces_is_read_at_once():
+    start = process_time()
+    assert list(passages("a" + " " * 100_000 + "b")) == ["a b"]
+    assert process_time() - start < 2
 
 
 def test_a_chatgpt_export_gives_the_branch_that_was_on_screen():

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -7,6 +8,7 @@ from support.memories import bytes_in
 
 from indwell.errors import BadInput
 from indwell.memory import editing
+from indwell.memory.library import Library
 from indwell.memory.records import Record, now
 from indwell.memory.vault import Vault
 
@@ -47,6 +49,7 @@ def test_a_line_can_be_moved_to_the_pinned_file_in_two_saves(shelf):
         "\ufeff- [ ] Stamps\r\n- [X] Milk",
         "# To do\n\n\n* [ ]  Stamps \n\n1. [x] Milk\n- \n- [ ] \n",
         "---\ntags: home\n---\nStamps\n\n  + [x] Milk\n",
+        "--- \ntags: home \n--- \n- [ ] Stamps \n- [x] Milk \n",
     ],
 )
 def test_a_list_as_people_type_it(shelf, content):
@@ -88,6 +91,41 @@ def test_any_one_part_can_be_rebuilt_from_the_others(shelf, lost):
     assert "Biscuit" in shelf.ask("What is my dog called?")
     assert shelf.texts("task") == ["stamps"]
     assert b"biscuit" in bytes_in(shelf.vault)
+
+
+@pytest.mark.parametrize("name", ["Facts 1.md", "Old facts.md", "Pinned.md"])
+def test_a_copied_file_neither_takes_the_facts_nor_keeps_forgotten_ones(shelf, name):
+    shelf.say("My dog is called Zanzibar.", "I live in Porto.")
+    shutil.copy(shelf.vault / "Facts.md", shelf.vault / name)
+    assert len(shelf.texts("fact")) == 2
+    shelf.reopen()
+    shelf.say("Forget my dog's name.")
+    assert b"zanzibar" not in bytes_in(shelf.folder)
+    (shelf.vault / name).unlink()
+    assert shelf.texts("fact") == ["I live in Porto."]
+
+
+def test_forgetting_takes_one_row_of_a_table(shelf):
+    kept = "| Who | Phone |\n|---|:-:|\n| Vera | 111 |\n"
+    (shelf.vault / "Phones.md").write_text(f"{kept}| Zanzibar | 222 |\n")
+    shelf.library.sync_vault()
+    shelf.say("Forget Zanzibar.")
+    assert (shelf.vault / "Phones.md").read_text() == kept
+
+
+def test_an_edit_taken_up_by_a_command_without_the_embedder_reaches_the_index(shelf):
+    shelf.say("My dog is called Biscuit.")
+    shelf.library.close()
+    rewrite(shelf.vault / "Facts.md", "Biscuit", "Pretzel")
+    with closing(Library(shelf.folder, "en", None)) as library:
+        library.sync_vault()
+    shelf.open()
+    assert len(shelf.library.indexer.index.holding("pretzel")) == 1
+
+
+def test_an_impossible_time_is_left_out(shelf):
+    (shelf.vault / "Facts.md").write_text("- I like tea. %%0001-01-01T00:00:00+05:00%%\n")
+    assert shelf.texts("fact") == ["I like tea."]
 
 
 MARKUP = ["%%", "%", "^", " ^0123456789abcdef", "[x] ", "\\", "# ", "- ", "<b>", "![](a)", "---", "```", "1. ", "a"]

@@ -85,7 +85,9 @@ def test_the_commands_without_a_server(tmp_path):
     (notes / "a.jsonl").write_text('{"id": "D1:3", "speaker": "Anna", "time": "2023-05-08T13:56:00", "text": "I row."}')
     (notes / "b.jsonl").write_text('{"text": "Fine."}\n{"text": ')
     assert "b.jsonl, line 2" in run_indwell(home, "memory", "import", notes).stderr
-    (notes / "b.jsonl").unlink()
+    (notes / "b.jsonl").rename(notes / "b.wav")
+    assert "b.wav: " in run_indwell(home, "memory", "import", notes).stderr
+    (notes / "b.wav").unlink()
     assert indwell(home, "memory", "import", notes, "--json")["added"] == 1
     [hit] = indwell(home, "memory", "search", "boats", "--json")
     assert (hit["id"], hit["speaker"], hit["time"], hit["text"]) == ("D1:3", "Anna", "2023-05-08T13:56:00", "I row.")
@@ -98,6 +100,13 @@ def test_the_commands_without_a_server(tmp_path):
     indwell(other := tmp_path / "other", "restore", tmp_path / "backup.zip")
     assert [json.loads(line)["kind"] for line in indwell(other, "memory", "export").splitlines()] == ["turn", "done"]
     assert indwell(other, "profile", "list", "--json")[0]["name"] == "Sam"
+
+
+def test_broken_settings_in_a_merge_do_not_close_the_profile(tmp_path):
+    (other := tmp_path / "other").mkdir()
+    (other / "profile.toml").write_text("name = Sam")
+    assert "nothing was restored" in run_indwell(tmp_path / "home", "memory", "merge", other).stderr
+    assert indwell(tmp_path / "home", "profile", "list", "--json")[0]["problem"] is None
 
 
 def test_a_recording_is_imported_with_progress_and_only_once(server):

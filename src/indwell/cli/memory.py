@@ -123,6 +123,11 @@ def import_files(
         content = _read(file)
         if file not in recordings:
             formats.read_records(str(file), content)
+            continue
+        try:
+            audio.decode(content, formats.MAX_RECORDING_S)
+        except BadInput as error:
+            raise BadInput(f"{file}: {error} Nothing was imported.") from error
 
     async def upload() -> dict[str, int]:
         async with connect(["memory", "hearing"] if recordings else ["memory"], profile) as client:

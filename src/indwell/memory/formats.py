@@ -21,15 +21,17 @@ from indwell.documents import Section, explain
 from indwell.errors import BadInput
 from indwell.memory.archive import unpacked
 from indwell.memory.lexicon import sentences
-from indwell.memory.records import MAX_TEXT_CHARACTERS, Author, Record, checked_text, key_of
+from indwell.memory.records import MAX_TEXT_CHARACTERS, YEARS, Author, Record, checked_text, key_of
 
 EXPORT_VERSION = 1
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 MAX_RECORDS = 1_000_000
+MAX_RECORDING_S = 3600
 PASSAGE_CHARACTERS = 500
 """About as much as the embedder reads."""
 WRAPPED_FROM_CHARACTERS = 55
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n|[ \t].*\n|\n)*---[ \t]*\n")
 _MARKER = re.compile(r"\s*(?:#+|[-*+]|\d+[.)])\s+")
 _RECORD = TypeAdapter(Record)
 
@@ -41,7 +43,7 @@ def _moment(value: Any) -> datetime | None:
         if re.fullmatch(r"\d{9,13}(\.\d*)?", text):
             return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
         with suppress(ValueError):  # Fifty times faster, for the usual spelling.
-            if 1900 < (moment := datetime.fromisoformat(text)).year < 3000:
+            if (moment := datetime.fromisoformat(text)).year in YEARS:
                 return moment
         # What the text leaves open comes out differently between these.
         readings = {
@@ -50,7 +52,7 @@ def _moment(value: Any) -> datetime | None:
         }
     except (ValueError, OverflowError, OSError):
         readings = set()
-    if len(readings) != 1 or not 1900 < min(readings).year < 3000:
+    if len(readings) != 1 or min(readings).year not in YEARS:
         problem = "is ambiguous or incomplete" if len(readings) > 1 else "is not a date"
         raise ValueError(f"'{text[:40]}' {problem}; write it like 2024-03-31T18:00")
     return readings.pop()
@@ -70,10 +72,14 @@ class _Line(Section):
     time: Annotated[datetime | None, BeforeValidator(_moment)] = None
 
 
+class _ChatGptContent(BaseModel):
+    parts: list[Any] | None = None
+
+
 class _ChatGptMessage(BaseModel):
     id: str
     author: dict[str, Any]
-    content: dict[str, Any]
+    content: _ChatGptContent
     create_time: Annotated[datetime | None, BeforeValidator(lambda value: _moment(value or None))] = None
     recipient: str | None = "all"
     metadata: dict[str, Any] | None = None
@@ -122,7 +128,7 @@ def export_line(record: Record) -> str:
 def passages(text: str) -> Iterator[str]:
     """Each paragraph, heading, list item or short line; long ones in pieces of whole sentences."""
     lines: list[str] = []
-    for line in [*re.sub(r"\A---\n(?:[\w-]+:.*\n|\s.*\n)*---\n", "", text).split("\n"), ""]:
+    for line in [*_FRONT_MATTER.sub("", text).split("\n"), ""]:
         wrapped = lines and len(lines[-1]) >= WRAPPED_FROM_CHARACTERS and lines[-1][-1] not in ".!?"
         if not wrapped or not line.strip() or _MARKER.match(line):
             yield from _pieces(" ".join(lines))
@@ -207,6 +213,9 @@ def _from_export(value: dict[str, Any]) -> Record:
     if value["indwell"] != EXPORT_VERSION:
         raise BadInput("a newer Indwell wrote this. Upgrade Indwell.")
     record = _RECORD.validate_python(value | {"file": ""})
+    stamps_fit = all(0 <= stamp < 1e10 for stamp in (record.made_at, record.edited_at))
+    if not stamps_fit or (record.time and record.time.year not in YEARS):
+        raise BadInput("a time is out of range. Export the memories again.")
     return replace(record, text=checked_text(record.text))
 
 
@@ -219,7 +228,7 @@ def _from_chatgpt(conversation: _ChatGptConversation) -> Iterator[Record]:
         name = node.parent
     messages = [node.message for node in reversed(branch) if node.message]
     for message in messages:
-        role, parts = message.author.get("role"), message.content.get("parts") or []
+        role, parts = message.author.get("role"), message.content.parts or []
         hidden = (message.metadata or {}).get("is_visually_hidden_from_conversation") or message.recipient not in (
             "all",
             None,

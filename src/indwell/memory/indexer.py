@@ -45,9 +45,12 @@ class Indexer:
         self._path = folder / FILE_NAME
         self._db: sqlite3.Connection | None = None
         saved: dict[int, tuple[int, bytes]] = {}
-        if embedder and not store.read_only:
+        if not store.read_only:
             try:
-                saved = self._open(f"{VERSION} {lexicon.code} {embedder.name}")
+                if embedder:
+                    saved = self._open(f"{VERSION} {lexicon.code} {embedder.name}")
+                elif self._path.exists():
+                    self._db = connect(self._path)  # To remove entries, which would otherwise outlast an edit.
             except (sqlite3.Error, OSError):
                 self._discard()
         self._load(saved)
@@ -69,7 +72,8 @@ class Indexer:
         self.index.remove(np.array(list(removed), np.intp))
         entries = [self._entry(row, record) for row, record in written.items()]
         self.index.put(entries)
-        self._save("REPLACE INTO entries VALUES (?, ?, ?, NULL)", [(e.row, e.marks, e.terms) for e in entries])
+        if self.embedder:
+            self._save("REPLACE INTO entries VALUES (?, ?, ?, NULL)", [(e.row, e.marks, e.terms) for e in entries])
 
     def embed_some(self, count: int) -> None:
         """The newest first."""
@@ -112,7 +116,7 @@ class Indexer:
         self.index.put([Entry(*each[:-1], day_of(each[-1]), *saved[each[0]]) for each in stored if each[0] in saved])  # type: ignore[call-arg]
         rows = {each[0] for each in stored}
         self.remove(saved.keys() - rows)
-        if self._db:
+        if self._db and self.embedder:
             cursor = self._db.execute("SELECT row, vector FROM entries WHERE vector NOT NULL")
             while batch := cursor.fetchmany(LOAD_ROWS):
                 vectors = np.frombuffer(b"".join(vector for _, vector in batch), np.float16)

@@ -16,7 +16,8 @@ VAGUE = frozenset({"#time", "#place", "#number", "#person"})
 MAX_SENTENCE_CHARACTERS = 400
 """Longer sentences are searched, but not read for meaning."""
 _SENTENCE_END = regex.compile(
-    r"(?<=[.?!…]['\"”)]?)(?<!\b(?:\p{Lu}\p{Ll}{0,2}(?<=[rst])|\p{Lu}|Prof|\b\d\d?(?=\. \p{L}+ \d))\.)\s+|\s*\n\s*"
+    r"(?<=[.?!…]['\"”)]?)(?<!\b(?:\p{Lu}\p{Ll}{0,2}(?<=[rst])|\p{Lu}|Prof|\b\d\d?(?=\. \p{L}+ \d))\.)\s+"
+    r"|(?<!\s)\s*\n\s*"  # Tried once for each run of spaces, and not from each space in it.
 )
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:'\p{L}+)?")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")

@@ -19,7 +19,7 @@ from indwell.memory.lexicon import Lexicon
 from indwell.memory.ranking import Query, best, read_query, score
 from indwell.memory.records import Record
 from indwell.memory.store import AMONG, Store
-from indwell.memory.vault import FILES, Vault
+from indwell.memory.vault import FILES, Vault, as_copy
 from indwell.models.encoders import Reader, Vectors
 
 VAULT_NAME = "vault"
@@ -163,16 +163,17 @@ class Library:
         stored = {name for [name] in self.store.query("SELECT DISTINCT file FROM records WHERE file != ''")}
         stale = {name for name in stamps.keys() | stored if stamps.get(name, ()) != (self._stamps or {}).get(name)}
         self.unreadable = {name: error for name, error in self.unreadable.items() if name in stamps.keys() - stale}
-        found: dict[str, Record] = {}
+        lines: list[Record] = []
         for name in sorted(stale):
             try:
-                found |= {record.key: record for record in self.vault.read(name)}
+                lines += self.vault.read(name)
             except IndwellError as error:
                 self.unreadable[name] = error
         before = {
             old.key: old for old in self.store.find(f"file != '' AND file {AMONG}", stale - self.unreadable.keys())
         }
-        known = before | {old.key: old for old in self.store.with_keys(found.keys() - before.keys())}
+        elsewhere = {old.key: old for old in self.store.with_keys({line.key for line in lines} - before.keys())}
+        known, found = before | elsewhere, _by_key(lines, before, elsewhere)
         read = [_updated(known[key], record) if key in known else record for key, record in found.items()]
         put, gone = [record for record in read if record != known.get(record.key)], before.keys() - found.keys()
         if put or gone:
@@ -214,6 +215,15 @@ def _placed(record: Record) -> Record:
     if record.file.lower() == file.lower():
         file = record.file
     return replace(record, file=file, text=" ".join(record.text.split())) if file else record
+
+
+def _by_key(lines: Sequence[Record], before: dict[str, Record], elsewhere: Collection[str]) -> dict[str, Record]:
+    """An id stays with its file while that has the line, or a copied file would take the facts along when deleted."""
+    homes = dict.fromkeys(elsewhere, "")
+    homes |= {line.key: line.file for line in lines if line.key in before and before[line.key].file == line.file}
+    for line in sorted(lines, key=lambda line: line.kind == "note"):
+        homes.setdefault(line.key, line.file)
+    return {each.key: each for each in (line if homes[line.key] == line.file else as_copy(line) for line in lines)}
 
 
 def _updated(old: Record, read: Record) -> Record:

@@ -14,6 +14,8 @@ Kind = Literal["turn", "note", "fact", "outdated", "pinned", "task", "done", "su
 Author = Literal["user", "assistant", ""]
 BELIEFS: tuple[Kind, ...] = ("fact", "pinned")
 MAX_TEXT_CHARACTERS = 20_000
+YEARS = range(1901, 3000)
+"""A time outside them is a slip, and may not convert between zones."""
 
 
 def new_key() -> str:
@@ -35,7 +37,7 @@ def on_the_wall(moment: datetime) -> datetime:
 
 
 def checked_text(text: str) -> str:
-    if not text.strip():
+    if not text.replace("\0", "").strip():
         raise BadInput("The text is empty. Write what should be remembered.")
     if len(text) > MAX_TEXT_CHARACTERS:
         raise BadInput(f"The text is longer than {MAX_TEXT_CHARACTERS} characters. Import it as a file.")

@@ -16,7 +16,7 @@ import regex
 
 from indwell.errors import BadInput, Unavailable
 from indwell.home import write_private
-from indwell.memory.records import MAX_TEXT_CHARACTERS, Kind, Record, key_of
+from indwell.memory.records import MAX_TEXT_CHARACTERS, YEARS, Kind, Record, key_of
 
 VERSION = 1
 MAX_FILE_BYTES = 32 * 2**20
@@ -29,12 +29,12 @@ FILES: dict[Kind, str] = {
     "summary": "Summaries.md",
 }
 _KINDS = {name.lower(): kind for kind, name in reversed(FILES.items())}
-_FRONT_MATTER = regex.compile(r"---\n.*?\n---\n", regex.S)
+_FRONT_MATTER = regex.compile(r"---[ \t]*\n.*?\n---[ \t]*\n", regex.S)
 _VERSION = regex.compile(r"^indwell: *(\d+)", regex.M)
 _BULLET = regex.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)(?:\[(?P<box>.)\](?:\s+|$))?")
 _COMMENT = regex.compile(r"\s*(?<!\\)%%(?P<time>\d{4}-\S+?)?(?: ?from (?P<sources>[0-9a-f ]+))?%%")
 _KEY = regex.compile(r"\s\^(?P<key>[0-9a-f]{16})\b")
-_BREAK = regex.compile(r"\s*(?:#+(?:\s.*)?|[-*_=\s]*|```.*)")
+_BREAK = regex.compile(r"\s*+(?:#+(?:\s.*)?|[-*_=|:\s]*|```.*)")
 _MARKUP = regex.compile(r"[\\\[<^]|%(?=%)|%$")
 
 
@@ -75,11 +75,13 @@ class Vault:
         if only_adds and path.exists():
             return _append(path, "".join(f"{line}\n" for line in new.values()))
         lines: list[str | None] = list(old := self._lines(name))
-        for item in _items(name, old):
-            if item.record.key in new or item.record.key in remove:
-                lines[item.lines.start : item.lines.stop] = [new.pop(item.record.key, None)] + [None] * len(
-                    item.lines[1:]
-                )
+        items = list(_items(name, old))
+        wanted = {*new, *remove}
+        copies = wanted - {item.record.key for item in items}
+        for item in items:
+            key = item.record.key
+            if key in wanted or (copies and (key := as_copy(item.record).key) in copies):
+                lines[item.lines.start : item.lines.stop] = [new.pop(key, None)] + [None] * len(item.lines[1:])
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         return write_private(path, "".join(f"{line}\n" for line in [*lines, *new.values()] if line is not None))
 
@@ -96,6 +98,11 @@ class Vault:
         if (head := _FRONT_MATTER.match(text)) and (version := _VERSION.search(head[0])) and int(version[1]) > VERSION:
             raise Unavailable(f"{path} was written by a newer Indwell. Upgrade Indwell.")
         return text.removesuffix("\n").split("\n")
+
+
+def as_copy(record: Record) -> Record:
+    """A line whose id belongs to a line in another file is known by its words, as a typed one is."""
+    return replace(record, key=key_of(record.file, record.text))
 
 
 def _append(path: Path, text: str) -> None:
@@ -121,13 +128,14 @@ def _line(record: Record) -> str:
 
 
 def _blocks(lines: Sequence[str]) -> Iterator[range]:
-    """Each list item or paragraph. In a list, only an indented line continues an item."""
+    """Each list item, table row or paragraph. In a list, only an indented line continues an item."""
     head = _FRONT_MATTER.match("\n".join(lines[:200]) + "\n")
     start = None
     for index in range(head[0].count("\n") if head else 0, len(lines) + 1):
         line = lines[index] if index < len(lines) else ""
         blank = _BREAK.fullmatch(line)
-        if start is not None and (blank or _BULLET.match(line) or (_BULLET.match(lines[start]) and line[0].strip())):
+        opens = _BULLET.match(line) or line.startswith("|")
+        if start is not None and (blank or opens or (_BULLET.match(lines[start]) and line[0].strip())):
             yield range(start, index)
             start = None
         if start is None and not blank:
@@ -150,6 +158,7 @@ def _items(name: str, lines: Sequence[str]) -> Iterator[_Item]:
         if comment:
             record = replace(record, sources=tuple((comment["sources"] or "").split()))
             with suppress(ValueError):
-                record = replace(record, time=datetime.fromisoformat(comment["time"] or ""))
+                if (time := datetime.fromisoformat(comment["time"] or "")).year in YEARS:
+                    record = replace(record, time=time)
         if text:
             yield _Item(block, record)

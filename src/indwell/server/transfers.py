@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import tomllib
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 from pathlib import PurePosixPath
@@ -25,7 +26,6 @@ from indwell.server.callers import Caller
 from indwell.server.keys import OWNER
 from indwell.server.problems import describe
 
-MAX_RECORDING_S = 3600
 REPORT_EVERY_S = 0.1
 Step = dict[str, Any]
 
@@ -63,11 +63,13 @@ def routes(companion: Companion) -> APIRouter:
         """The body is a backup. It is merged with what is here."""
         caller.check_private()
         profile, home = await asyncio.to_thread(archive.read_archive, await request.body())
+        if takes_settings := caller.person == Person() and SETTINGS_NAME in profile:
+            _check_settings(profile[SETTINGS_NAME])
         merged = await caller.memory.run(archive.restore, profile)
         if request.scope["credential"] == OWNER:
             own = (companion.home.config.name, companion.home.packs.name)
             archive.add_missing(companion.home.folder, {name: home[name] for name in home if name.split("/")[0] in own})
-        if caller.person == Person() and SETTINGS_NAME in profile:
+        if takes_settings and caller.person == Person():
             write_private(caller.profile.folder / SETTINGS_NAME, profile[SETTINGS_NAME])
         await caller.refresh(always=True)
         return asdict(merged)
@@ -75,10 +77,19 @@ def routes(companion: Companion) -> APIRouter:
     return router
 
 
+def _check_settings(content: bytes) -> None:
+    """A profile whose settings cannot be read answers no request."""
+    try:
+        Person.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+    except (ValueError, RecursionError) as error:
+        remedy = "To restore all else, first run `indwell profile set --name NAME`."
+        raise BadInput(f"The backup's {SETTINGS_NAME} is not valid, so nothing was restored. {remedy}") from error
+
+
 async def _import(companion: Companion, caller: Resident, name: str, content: bytes) -> AsyncIterator[Step]:
     if PurePosixPath(name).suffix.lower() in audio.SUFFIXES:
-        sound, records = await asyncio.to_thread(audio.decode, content, MAX_RECORDING_S), list[Record]()
-        digest = hashlib.sha256(content).hexdigest()
+        sound = await asyncio.to_thread(audio.decode, content, formats.MAX_RECORDING_S)
+        digest, records = hashlib.sha256(content).hexdigest(), list[Record]()
         async for text, until_s in transcribe_in_parts(companion.ears, sound):
             for passage in formats.passages(text):
                 records.append(Record("note", passage, key_of(digest, len(records)), conversation=name))
