@@ -56,6 +56,21 @@ def test_nor_when_each_machine_was_told_separately(shelves):
     assert b"zanzibar" not in bytes_in(here.folder)
 
 
+def test_nor_when_each_forgot_another_part_of_one_turn(shelves):
+    here, there = shelves(), shelves()
+    here.say("My dog is called Zanzibar. I live in Porto.")
+    copy(here, there)
+    here.say("Forget my dog's name.")
+    there.say("Forget where I live.")
+    copy(there, here)
+    assert b"zanzibar" not in bytes_in(here.folder) and b"porto" not in bytes_in(here.folder)
+
+
+def test_a_damaged_backup_is_not_taken_for_a_damaged_profile(shelf):
+    with pytest.raises(BadInput, match="Use another backup"):
+        archive.restore(shelf.library, {"memory.db": b"rubbish" * 999})
+
+
 def test_the_later_edit_and_the_newer_fact_stand(shelves):
     here, there = shelves(), shelves()
     key = editing.add(here.library, "The key is in the shed.").key

@@ -3,10 +3,11 @@
 import io
 import json
 import os
+import sqlite3
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -81,7 +82,7 @@ def restore(library: Library, files: Files) -> Merged:
     library.store.check_writable()
     vault = {name.partition("/")[2]: data for name, data in files.items() if name.startswith(f"{VAULT_NAME}/")}
     # Inside the profile, which may be the only encrypted place.
-    with TemporaryDirectory(prefix=".restoring-", dir=library.folder) as scratch:
+    with TemporaryDirectory(prefix=".restoring-", dir=library.folder) as scratch, _blaming_the_backup():
         add_missing(Path(scratch), {store.FILE_NAME: files.get(store.FILE_NAME, b"")})
         add_missing(Path(scratch, VAULT_NAME), vault)
         with closing(Library(Path(scratch), library.lexicon.code, None)) as theirs:
@@ -100,6 +101,17 @@ def restore(library: Library, files: Files) -> Merged:
         if not current or not library.store.find("conversation = ? LIMIT 1", current):
             library.store.begin_conversation(character, conversation, story=story)
     return merged
+
+
+@contextmanager
+def _blaming_the_backup() -> Iterator[None]:
+    """Or the owner would be told to move their own, sound database away."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise BadInput(f"The backup's {store.FILE_NAME} is damaged. Use another backup.") from error
+        raise
 
 
 def add_missing(folder: Path, files: Files) -> None:

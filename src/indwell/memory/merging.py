@@ -30,10 +30,12 @@ def merge(library: Library, records: Sequence[Record], their_forgotten: Collecti
     if not all(map(_KEY.fullmatch, theirs)):
         raise BadInput("A key is not one of Indwell's. Export the memories again.")
     dead = store.forgotten()
+    only_dead_here = dead.difference(their_forgotten)
     if held := store.with_keys(their_forgotten):
+        # If nothing is left of a turn that was cut here, their copy holds just what was cut.
+        dead |= {turn.key for turn in store.find("kind = 'turn' AND edited_at > 0")}
         forget(library, held, spare=theirs)
     ours = {record.key: record for record in store.with_keys(theirs)}
-    only_dead_here = dead.difference(their_forgotten)
     new = [
         record
         for key, record in theirs.items()
