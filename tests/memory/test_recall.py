@@ -71,6 +71,13 @@ def test_facts_that_can_both_hold_both_stay(shelf, both):
     assert (len(shelf.texts("fact")), shelf.texts("outdated")) == (2, [])
 
 
+def test_a_newer_fact_answers_only_for_the_part_that_it_replaced(shelf):
+    editing.add(shelf.library, "I live in Leeds. My dog is called Rex.")
+    shelf.say("I moved to Porto.")
+    assert shelf.ask("What is my dog called?") == "You told me your dog is called Rex."
+    assert shelf.ask("Where do I live?") == "You told me you moved to Porto."
+
+
 def test_a_fact_imported_later_but_said_earlier_does_not_win(shelf):
     shelf.say("I live in Porto.")
     shelf.take_in("old.jsonl", '{"speaker": "user", "time": "2019-01-01", "text": "I live in Leeds."}')

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from indwell.memory.distilling import as_fact, current, said_in, was_drawn
-from indwell.memory.facts import as_sentence, statements
+from indwell.memory.facts import as_sentence, slots_of, statements
 from indwell.memory.fit import Topic
 from indwell.memory.index import Mask
 from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, sentences
@@ -86,10 +86,18 @@ def weighed(
                 else NOT_READ
             )
             sureness = odds.get(text, NOT_READ if odds else unread) + WHOLE_FIT_ODDS * (fits[text] == 1)
-            found.append(
-                Answer((holding, text if holding is record else holding.text), fits[text], likeness[text], sureness)
-            )
+            passage = (holding, text if holding is record else holding.text)
+            if holding is not record and _leaves_standing(holding.text, text, topic):
+                passage = (record, max(sentences(text), key=topic.fit))
+            found.append(Answer(passage, fits[text], likeness[text], sureness))
     return sorted(found, key=lambda answer: (-answer.odds, -answer.likeness))
+
+
+def _leaves_standing(new: str, old: str, topic: Topic) -> bool:
+    """As "I moved to Porto" does the name in "I live in Leeds with my wife Anna"."""
+    asked, lexicon = topic.reading, topic.lexicon
+    settled = slots_of(new, lexicon) & slots_of(old, lexicon)
+    return bool(asked.beings and settled) and asked.terms.isdisjoint(lexicon.read(new).implied)
 
 
 def chosen(library: Library, answers: Sequence[Answer], *, several: bool) -> list[Answer]:
