@@ -1,5 +1,6 @@
 import shutil
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -103,6 +104,19 @@ def test_a_copied_file_neither_takes_the_facts_nor_keeps_forgotten_ones(shelf, n
     assert b"zanzibar" not in bytes_in(shelf.folder)
     (shelf.vault / name).unlink()
     assert shelf.texts("fact") == ["I live in Porto."]
+
+
+@pytest.mark.parametrize("restart", [True, False])
+def test_a_move_that_stops_halfway_is_undone(shelf, monkeypatch, restart):
+    editing.add(shelf.library, "I live in Leeds.")
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+        patch.setattr("indwell.memory.vault.write_private", Mock(side_effect=OSError("full")))
+        editing.add(shelf.library, "I moved to Porto.")
+    assert "Leeds" in (shelf.vault / "Outdated.md").read_text()
+    if restart:
+        shelf.reopen()
+    assert (shelf.texts("fact"), shelf.texts("outdated")) == (["I live in Leeds."], [])
+    assert "Leeds" not in (shelf.vault / "Outdated.md").read_text()
 
 
 def test_forgetting_takes_one_row_of_a_table(shelf):

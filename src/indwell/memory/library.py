@@ -58,6 +58,8 @@ class Library:
         self._embedder = embedder
         self._indexer: Indexer | None = None
         self._stamps: dict[str, tuple[int, ...]] | None = None
+        self._moving = folder / ".moving"
+        """While it exists, a line that is in two files may be half moved, and not the user's copy."""
         for scratch in folder.glob(".restoring-*"):  # Left by a crash.
             shutil.rmtree(scratch)
 
@@ -130,6 +132,8 @@ class Library:
         for old in known.values():
             if places.get(old.key) != old.file:
                 removals[old.file].add(old.key)
+        if any(old.file and places.get(key) not in (None, "", old.file) for key, old in known.items()):
+            self._moving.touch(0o600)
         # A line that moves is added first: a crash may then leave it twice, but never nowhere.
         for name in filter(None, [*(additions.keys() - removals.keys()), *removals]):
             if name in self.unreadable:
@@ -140,6 +144,7 @@ class Library:
             if self._stamps:
                 self._stamps.pop(name, None)
             self.vault.change(name, additions.get(name, []), removals.get(name, ()), only_adds=only_adds)
+        self._moving.unlink(missing_ok=True)
         self._commit(put, forget)
         if self._stamps is not None:
             touched = filter(None, [*additions, *removals])
@@ -174,6 +179,12 @@ class Library:
         }
         elsewhere = {old.key: old for old in self.store.with_keys({line.key for line in lines} - before.keys())}
         known, found = before | elsewhere, _by_key(lines, before, elsewhere)
+        if self._moving.exists():
+            self._undo_moves(
+                [line for line in lines if line.file != found.get(line.key, known.get(line.key, line)).file]
+            )
+            self.sync_vault()
+            return
         read = [_updated(known[key], record) if key in known else record for key, record in found.items()]
         put, gone = [record for record in read if record != known.get(record.key)], before.keys() - found.keys()
         if put or gone:
@@ -181,6 +192,11 @@ class Library:
         if gone or any(record.key in known and record.text != known[record.key].text for record in put):
             self.scrub()
         self._stamps = stamps
+
+    def _undo_moves(self, copies: Sequence[Record]) -> None:
+        for name in set(FILES.values()).intersection(copy.file for copy in copies):
+            self.vault.change(name, [], {copy.key for copy in copies if copy.file == name}, only_adds=False)
+        self._moving.unlink()
 
     def _restore_vault(self) -> None:
         """Nobody edits by removing the whole folder, so it is written again. It appears only once it is whole."""
