@@ -153,3 +153,18 @@ def test_tasks_in_conversation(shelf):
     assert shelf.say("What's on my list?") == "On your list: stamps; call your mum."
     assert shelf.say("Tick off calling mum.") == "Ticked off: call your mum."
     assert (shelf.texts("task"), shelf.texts("done")) == (["stamps"], ["call my mum"])
+
+
+def test_ordinary_talk_full_of_cue_words_outdates_nothing(shelf):
+    shelf.say(
+        "I love hiking in the mountains.",
+        "Sorry, I was making tea.",
+        "I play the clarinet.",
+        "Actually it was a lovely day, and I just took the kids to the park instead of staying in, which was new for us.",
+    )
+    assert shelf.texts("outdated") == []
+
+
+def test_forgetting_where_i_work_spares_other_talk_of_work(shelf):
+    shelf.say("I usually work at night.", "I work for Deloitte.", "Forget where I work.")
+    assert shelf.texts("turn")[0] == "I usually work at night." and "Deloitte" not in str(shelf.texts("turn"))

@@ -1,17 +1,19 @@
 """Which remembered sentences answer a question, and how surely."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from indwell.memory.distilling import as_fact, current, said_in, was_drawn
-from indwell.memory.facts import as_sentence, slots_of, statements
+from indwell.memory.distilling import RECENT_TURNS, as_fact, current, said_in, was_drawn
+from indwell.memory.facts import as_sentence, is_correction, slots_of, statements
 from indwell.memory.fit import Topic
 from indwell.memory.index import Mask
 from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, sentences
 from indwell.memory.library import Library
 from indwell.memory.ranking import Query
 from indwell.memory.records import BELIEFS, Record
+from indwell.memory.store import AMONG
 from indwell.memory.telling import Passage
 
 SEARCHED = 10
@@ -22,6 +24,7 @@ SURE, POSSIBLE, NOT_READ = 1.0, -8.0, -20.0
 """Log odds."""
 WHOLE_FIT_ODDS = 9.0
 CLOSE = 0.6
+CHANCE = 2.0
 AS_GOOD = 9.0
 """Of answers this near the best that fit as well, the newest stands."""
 AFTERTHOUGHT = timedelta(minutes=10)
@@ -33,6 +36,8 @@ class Answer:
     fit: float
     likeness: float
     odds: float
+    odds_alone: float
+    """As if nothing else were remembered."""
 
     @property
     def record(self) -> Record:
@@ -62,7 +67,19 @@ def answers_to(
         for text in _passages(library, record, topic)
         if not topic.rules_out(text)
     ]
-    return weighed(library, query.text if query.speakers else query.whole, topic, passages, least_fit=least_fit)
+    question = query.text if query.speakers else query.whole
+    answers = weighed(library, question, topic, passages, least_fit=least_fit)
+    if answers and answers[0].odds >= POSSIBLE:
+        known = {answer.passage[1] for answer in answers if answer.odds_alone > NOT_READ}
+        after = [
+            (record, text)
+            for record in _afterthoughts(library, answers[0].record)
+            for text in _passages(library, record, topic)
+        ]
+        answers += weighed(
+            library, question, topic, [each for each in after if each[1] not in known and not topic.rules_out(each[1])]
+        )
+    return answers
 
 
 def weighed(
@@ -80,16 +97,14 @@ def weighed(
     found = []
     for record, text in passages:
         if text in likeness and (holding := current(library, record)):
-            unread = (
-                SURE - WHOLE_FIT_ODDS
-                if fits[text] == 1 or (fits[text] >= 0.5 and likeness[text] >= CLOSE)
-                else NOT_READ
-            )
-            sureness = odds.get(text, NOT_READ if odds else unread) + WHOLE_FIT_ODDS * (fits[text] == 1)
+            fit, close = fits[text], likeness[text] >= CLOSE
+            unread = SURE - WHOLE_FIT_ODDS if not odds and (fit == 1 or (fit >= 0.5 and close)) else NOT_READ
+            alone = odds.get(text, unread) + WHOLE_FIT_ODDS * (fit == 1)
+            discount = _by_chance(library, record, likeness[text]) if odds or fit < 1 or record.kind == "turn" else 0
             passage = (holding, text if holding is record else holding.text)
             if holding is not record and _leaves_standing(holding.text, text, topic):
                 passage = (record, max(sentences(text), key=topic.fit))
-            found.append(Answer(passage, fits[text], likeness[text], sureness))
+            found.append(Answer(passage, fit, likeness[text], alone - discount, alone))
     return sorted(found, key=lambda answer: (-answer.odds, -answer.likeness))
 
 
@@ -107,7 +122,8 @@ def chosen(library: Library, answers: Sequence[Answer], *, several: bool) -> lis
     best = possible[0]
     if pinned := [each for each in possible if each.record.kind == "pinned" and each.odds >= min(SURE, best.odds)]:
         return pinned if several else pinned[:1]
-    if corrections := [each for each in possible if each.order > best.order and _corrects(library, each, best)]:
+    later = [each for each in answers if each.order > best.order and each.odds_alone >= POSSIBLE]
+    if corrections := [each for each in later if _corrects(library, each, best)]:
         return [replace(_newest(library, corrections), odds=best.odds)]
     rivals = [each for each in possible if each.odds >= max(SURE, best.odds - AS_GOOD) and each.fit >= best.fit] or [
         best
@@ -123,12 +139,32 @@ def _newest(library: Library, answers: Sequence[Answer]) -> Answer:
     return max(answers, key=lambda each: (each.order, not ending.search(each.passage[1]), each.odds))
 
 
+def _afterthoughts(library: Library, record: Record) -> list[Record]:
+    """Corrections in the user's next few messages, which may share no word with the question."""
+    said = library.store.select(f"kind = 'turn' AND key {AMONG}", [record.key, *record.sources])
+    condition = "conversation = ? AND row > ? AND role = 'user' AND kind = 'turn' ORDER BY row LIMIT ?"
+    turns = [
+        each
+        for row, turn in said.items()
+        for each in library.store.find(condition, turn.conversation, row, RECENT_TURNS)
+    ]
+    corrections = [turn for turn in turns if is_correction(turn.text, library.lexicon)]
+    return corrections + [
+        fact for turn in corrections for fact in library.store.find("kind = 'fact' AND sources = ?", turn.key)
+    ]
+
+
+def _by_chance(library: Library, record: Record, likeness: float) -> float:
+    """The more there is to choose from, the likelier it is that something passes by chance."""
+    index = library.indexer.index
+    rivals = (index.size / 12) if record.kind in ("turn", "note") else index.of_kind(*BELIEFS).sum() / 3
+    return CHANCE * math.log(max(1, rivals)) * max(0.2, 3 - 3.3 * likeness)
+
+
 def _corrects(library: Library, later: Answer, earlier: Answer) -> bool:
-    rules = library.lexicon.words.statements
-    said = " ".join(each.text for each in [later.record, *library.store.with_keys(later.record.sources)])
-    follows = later.fit > 0 or later.order[0] - earlier.order[0] < AFTERTHOUGHT
-    cued = rules.correction.search(said) or rules.retraction.search(said)
-    return follows and bool(cued)
+    turns = [each for each in library.store.with_keys(later.record.sources) if each.kind == "turn"] or [later.record]
+    follows = later.fit >= earlier.fit > 0 or timedelta(0) <= later.order[0] - earlier.order[0] < AFTERTHOUGHT
+    return follows and is_correction(turns[0].text, library.lexicon)
 
 
 def _read(library: Library, question: str, texts: Sequence[str]) -> dict[str, float]:

@@ -12,7 +12,7 @@ from indwell.memory.facts import Statement, as_sentence, fingerprint, is_questio
 from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, VAGUE, Lexicon, plain, sentences
 from indwell.memory.library import Library
 from indwell.memory.records import BELIEFS, Record, checked_text, key_of, now
-from indwell.memory.revising import revised_by
+from indwell.memory.revising import revises
 from indwell.memory.store import UNDISTILLED
 
 TURNS_PER_STEP = 8
@@ -34,7 +34,7 @@ def remember(library: Library, text: str, sources: tuple[str, ...] = ()) -> Reco
 def believe(library: Library, fact: Record, statement: Statement, recent: Sequence[Record] = ()) -> Record:
     """Of two facts that cannot both hold, the older is kept as outdated, linked to the newer. A pinned one never is.
 
-    `recent` are the user's last statements, kept as facts or not. A passing remark is kept only if it corrects one.
+    `recent` are the user's last statements. A passing remark is kept only if it corrects one.
     """
     lexicon, beliefs = library.lexicon, library.indexer.index.of_kind(*BELIEFS)
     rivals = library.holding_most([fingerprint(fact), *slots_of(statement.text, lexicon)], RIVALS, beliefs)
@@ -44,14 +44,14 @@ def believe(library: Library, fact: Record, statement: Statement, recent: Sequen
     if same := next((rival for rival in rivals if plain(rival.text) == plain(fact.text) != ""), None):
         return same
     older = {}
-    for rival in (rival for rival in [*recent, *rivals] if rival.kind == "fact"):
+    for rival in (rival for rival in [*recent, *rivals] if rival.kind == "fact" and rival.file):
         if (rival.moment, rival.made_at) <= (fact.moment, fact.made_at):
             older[rival.text] = rival
         elif statement.lasting and replaces(Statement(rival.text), fact.text, lexicon):
             return library.write([_outdated(fact, rival)])[0]
     replaced = [text for text in older if replaces(statement, text, lexicon)]
-    if not replaced and statement.corrects and not lexicon.words.statements.addition.search(statement.text):
-        replaced = list(filter(None, [revised_by(statement, list(older), recent[-1].text if recent else "", library)]))
+    if not replaced and statement.retracts and not lexicon.words.statements.addition.search(statement.text):
+        replaced = [last.text for last in recent[-1:] if last.file and revises(statement, last.text, library)]
     if not (replaced or statement.lasting):
         return fact
     return library.write([fact, *(_outdated(older[text], fact) for text in replaced)])[0]

@@ -12,6 +12,7 @@ from indwell.memory.lexicon import MAX_SENTENCE_CHARACTERS, USER, Lexicon, plain
 from indwell.memory.records import BELIEFS, Record, key_of
 
 OWN_NAME = f"={USER} name"
+MAX_CORRECTION_CHARACTERS = 100
 _QUOTED = regex.compile(r"```.*?(?:```|\Z)|^>[^\n]*|[\"“„](?:[^\"“”\s]++\s++){4}[^\"“”]*+[\"”“]", regex.S | regex.M)
 _SORTS_OF_VALUE = ("#time", "#number", "#place", "#colour", "#name")
 _SINGLE = frozenset({"#favourite", "#password", "#code", "#name", "#email", "#birthday", "#home"})
@@ -39,13 +40,14 @@ def statements(message: str, lexicon: Lexicon, earlier: str = "") -> list[Statem
     rules, found, cued, message = lexicon.words.statements, list[Statement](), False, message.replace("’", "'")
     if rules.unreal.search(message):
         return []
+    brief = len(message) <= MAX_CORRECTION_CHARACTERS
     before = statements(earlier, lexicon)[-1:] if earlier else []
     for sentence in sentences(_QUOTED.sub("\0", message)):
         if "\0" in sentence or len(sentence) > MAX_SENTENCE_CHARACTERS or is_question(sentence, lexicon):
             continue
         rejection = rules.rejection.search(sentence)
         rejected, sentence = rejection["what"] if rejection else "", rules.rejection.sub("", sentence)
-        cued = cued or bool(rejection or rules.correction.search(sentence) or rules.retraction.search(sentence))
+        cued = cued or (brief and bool(rejection or is_correction(sentence, lexicon)))
         if cued and (last := (before + found)[-1:]) and (amended := _amended(last[0], sentence, rejected, lexicon)):
             found[-1:] = [amended]
             continue
@@ -58,9 +60,17 @@ def statements(message: str, lexicon: Lexicon, earlier: str = "") -> list[Statem
             elif len(words_of(text)) > (not cued) and lexicon.stems(words_of(text)) and not rules.request.match(text):
                 lasting = bool(rules.lasting.match(text.rstrip(".!"))) and not rules.passing.search(text)
                 found.append(
-                    Statement(text, lasting, cued, rejected, bool(rejected or rules.retraction.search(message)))
+                    Statement(
+                        text, lasting, cued, rejected, cued and bool(rejected or rules.retraction.search(message))
+                    )
                 )
     return found
+
+
+def is_correction(message: str, lexicon: Lexicon) -> bool:
+    rules = lexicon.words.statements
+    cued = rules.correction.search(message) or rules.retraction.search(message)
+    return bool(cued) and len(message) <= MAX_CORRECTION_CHARACTERS
 
 
 def as_sentence(text: str) -> str:

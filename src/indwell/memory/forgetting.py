@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from indwell.languages import words_of
-from indwell.memory.answers import POSSIBLE, weighed
+from indwell.memory.answers import POSSIBLE, chosen, weighed
 from indwell.memory.commands import command_in
 from indwell.memory.distilling import current, recent_statements
 from indwell.memory.facts import fingerprint, is_question, statements
@@ -36,7 +36,11 @@ def matching(library: Library, words: str) -> list[Record]:
         return (record.role == "user" or record.kind == "note") and any(topic.fit(text) == 1 for text in told)
 
     found = [*filter(says_it, near), *_containing(library, words)]
-    if lexicon.words.commands.by_description.match(words):
+    if lexicon.words.questions.open_question.match(words):
+        # "Where I work" is one fact, and not all that mentions work.
+        said = [(record, record.text) for record in [each for each in found if each.file] or found]
+        found = [answer.record for answer in chosen(library, weighed(library, words, topic, said), several=False)]
+    elif lexicon.words.commands.by_description.match(words):
         found += filter(None, [current(library, record) for record in found])
     return list({record.key: record for record in found}.values())
 

@@ -1,6 +1,4 @@
-"""Which older statement a correction takes back, when neither fills a known slot."""
-
-from collections.abc import Sequence
+"""Whether a correction takes back the fact told just before it, when neither fills a known slot."""
 
 from indwell.memory.facts import Statement, sort_of, without_cues
 from indwell.memory.lexicon import VAGUE, Reading
@@ -8,35 +6,25 @@ from indwell.memory.library import Library
 
 ALIKE_VALUES = 0.36
 """As "desk" is to "wardrobe", or "espresso" to "matcha"."""
+MAX_NEW_TERMS = 4
+"""A correction changes little. Ordinary talk is full of "actually" and "instead"."""
 
 
-def revised_by(new: Statement, olds: Sequence[str], last_said: str, library: Library) -> str | None:
+def revises(new: Statement, old: str, library: Library) -> bool:
     """The two must speak of the same thing, and differ in values of the same sort."""
-    lexicon, rules = library.lexicon, library.lexicon.words.statements
-    now, best = lexicon.read(without_cues(new.text, lexicon)), dict[str, float]()
-    leans_on_context = not now.mentions or bool(rules.reference.search(new.text))
-    for old in olds:
-        before = lexicon.read(old)
-        if now.beings and not before.implied.issuperset(now.beings[:1]):
-            continue
-        if before.beings and not now.beings and not before.speaks_of_user and not leans_on_context:
-            continue
-        shared = len((now.terms & before.implied | before.terms & now.implied) - VAGUE)
-        just_said = old == last_said and (leans_on_context or new.retracts)
-        values = {term for term in before.terms if term[0] not in "#@"}
-        if rules.ending.search(new.text) and values and values <= now.implied:
-            return old
-        if (shared or just_said) and (likeness := _likeness_of_values(now, before, library)) >= ALIKE_VALUES:
-            best[old] = shared + just_said + likeness
-    return max(best, key=best.__getitem__, default=None)
-
-
-def _likeness_of_values(now: Reading, before: Reading, library: Library) -> float:
-    new, old = (
-        [word for term, word in one.words.items() if term not in other.implied and term[0] not in "#@"]
-        for one, other in ((now, before), (before, now))
+    lexicon = library.lexicon
+    now, before = lexicon.read(without_cues(new.text, lexicon)), lexicon.read(old)
+    leans_on_context = not now.mentions or lexicon.words.statements.reference.search(new.text)
+    shared = (now.terms & before.implied | before.terms & now.implied) - VAGUE
+    same_subject = before.implied.issuperset(now.beings[:1]) and (
+        now.beings or before.speaks_of_user or leans_on_context
     )
-    if not new or not old:
-        return 0
-    new_sorts, old_sorts = ({sort_of(word, library.lexicon) for word in words} - {""} for words in (new, old))
-    return 1 if new_sorts & old_sorts else float(library.likeness(new, old).max())
+    if not same_subject or not (shared or leans_on_context) or len(now.terms - before.implied) > MAX_NEW_TERMS:
+        return False
+    values, old_values = _values(now, before), _values(before, now)
+    sorts, old_sorts = ({sort_of(word, lexicon) for word in words} - {""} for words in (values, old_values))
+    return bool(sorts & old_sorts) or bool(library.likeness(values, old_values).max(initial=0) >= ALIKE_VALUES)
+
+
+def _values(one: Reading, other: Reading) -> list[str]:
+    return [word for term, word in one.words.items() if term not in other.implied and term[0] not in "#@"]

@@ -49,9 +49,10 @@ def _tell(record: Record, text: str, words: MemoryWords, *, first: bool) -> str:
         return phrases.i_said.format(text=text)
     if record.role != "user":
         return (phrases.said if record.speaker else phrases.noted).format(speaker=record.speaker, text=text)
-    if not words.turned or text.endswith("?") or not words.second_person.isdisjoint(said):
+    turnable = words.turned and not words.stop_words.isdisjoint(said[:1]) and words.second_person.isdisjoint(said)
+    if not turnable or text.endswith("?"):
         return phrases.quoted.format(text=text)
-    text = turned(text[0].lower() + text[1:] if said[:1] and said[0] in words.stop_words else text, words)
+    text = turned(text[0].lower() + text[1:], words)
     text = regex.sub(r"(?<=[.!] )\p{Ll}", lambda found: found[0].upper(), text)
     if (day := record.moment.date()) != date.today() and words.relative_times.search(text):
         spoken = phrases.day.format(day=day.day, month=phrases.months.split()[day.month - 1])
