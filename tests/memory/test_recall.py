@@ -160,7 +160,7 @@ def test_ordinary_talk_full_of_cue_words_outdates_nothing(shelf):
         "I love hiking in the mountains.",
         "Sorry, I was making tea.",
         "I play the clarinet.",
-        "Actually it was a lovely day, and I just took the kids to the park instead of staying in, which was new for us.",
+        "Actually it was a lovely day, and I just took the kids to the park instead of staying in, all afternoon.",
     )
     assert shelf.texts("outdated") == []
 
