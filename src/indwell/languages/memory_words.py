@@ -66,6 +66,8 @@ class Statements(Section):
     filler: Phrasing
     joint: Phrasing
     """Where one sentence holds two statements."""
+    shared_subject: Phrasing
+    """Up to the joint after which its `subject` is left out."""
     continuation: Phrasing
     """Opens a sentence that only makes sense with the one before."""
     someone_else: Phrasing

@@ -136,7 +136,7 @@ def chosen(library: Library, answers: Sequence[Answer], *, several: bool) -> lis
 def _newest(library: Library, answers: Sequence[Answer]) -> Answer:
     """Of one message's statements, what holds now comes before what has ended."""
     ending = library.lexicon.words.statements.ending
-    return max(answers, key=lambda each: (each.order, not ending.search(each.passage[1]), each.odds))
+    return max(answers, key=lambda each: (each.order, not ending.search(each.passage[1]), each.fit, each.odds))
 
 
 def _afterthoughts(library: Library, record: Record) -> list[Record]:

@@ -51,7 +51,7 @@ def statements(message: str, lexicon: Lexicon, earlier: str = "") -> list[Statem
         if cued and (last := (before + found)[-1:]) and (amended := _amended(last[0], sentence, rejected, lexicon)):
             found[-1:] = [amended]
             continue
-        for part in map(str.strip, rules.joint.split(without_leading(rules.filler, sentence))):
+        for part in map(str.strip, rules.joint.split(_spelled_out(sentence, lexicon))):
             if (last := (before + found)[-1:]) and rules.continuation.match(part):
                 part = lexicon.resolved(part, last[0].text)
             text = as_sentence(without_leading(rules.filler, part))
@@ -126,6 +126,12 @@ def replaces(new: Statement, old: str, lexicon: Lexicon) -> bool:
     # A correction that repeats the old sentence's opening gives it a new end.
     frame = words_of(without_cues(new.text, lexicon))[:-1]
     return new.corrects and not rules.taste.match(old) and bool(lexicon.stems(frame)) and frame == words_of(old)[:-1]
+
+
+def _spelled_out(sentence: str, lexicon: Lexicon) -> str:
+    """With the second "I" of "I sold the Honda and bought a Mazda", so that each half is a statement."""
+    rules = lexicon.words.statements
+    return rules.shared_subject.sub(r"\g<0> \g<subject>", without_leading(rules.filler, sentence), 1)
 
 
 def _amended(last: Statement, sentence: str, rejected: str, lexicon: Lexicon) -> Statement | None:

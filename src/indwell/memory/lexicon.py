@@ -120,6 +120,8 @@ class Lexicon:
         if len(set(read.beings)) != 1 or read.beings[0][1:] in pronoun.never or others_named:
             return sentence
         being = self.words.beings[read.beings[0][1:]].findall(earlier)[0]
+        if not self.words.compounds and (named := regex.search(rf"{regex.escape(being)} \p{{Lu}}\p{{Ll}}+", earlier)):
+            being = named[0]  # "My friend Tamsin"
         return sentence[: word.start()] + pronoun.stands_for.format(being=being) + sentence[word.end() :]
 
     def families_of(self, being: str) -> set[str]:
