@@ -114,3 +114,10 @@ def test_a_sentence_that_many_turns_repeat_is_searched_for_once(shelf, monkeypat
     forgetting.forget_named(shelf.library, "quince", 30)
     assert shelf.texts("turn") == ["Hello."] * 30
     assert search.call_count == 2
+
+
+def test_a_shared_everyday_word_takes_nothing_else_along(shelf):
+    shelf.say("I like tea. The weather is like spring.", reply="Good.")
+    shelf.say("Tell me of whales.", reply="They are like cows.", conversation="later")
+    forgetting.forget(shelf.library, shelf.library.store.find("kind = 'fact'"))
+    assert shelf.texts("turn") == ["The weather is like spring.", "Tell me of whales.", "They are like cows."]

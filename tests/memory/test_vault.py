@@ -153,3 +153,8 @@ def test_any_text_comes_back_from_the_vault_as_it_went_in(tmp_path, pieces):
     task = Record("task", text, role="user", time=now(), sources=("ab" * 8,), file="Tasks.md")
     Vault(tmp_path).change("Tasks.md", [task], (), only_adds=True)
     assert Vault(tmp_path).read("Tasks.md") == [task]
+
+
+def test_the_same_words_typed_twice_are_two_tasks(shelf):
+    (shelf.vault / "Tasks.md").write_text("- [ ] Milk\n- [x] Milk\n")
+    assert (shelf.texts("task"), shelf.texts("done")) == (["Milk"], ["Milk"])

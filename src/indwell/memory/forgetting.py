@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import regex
 
 from indwell.languages import words_of
 from indwell.memory.answers import POSSIBLE, chosen, weighed
@@ -18,6 +19,8 @@ from indwell.memory.store import AMONG
 MAX_UNSEEN = 12
 """A loose or misheard word must not cost more than this."""
 NEAR_MATCHES = 200
+ECHO_ROWS = 20
+_NAME_OR_NUMBER = regex.compile(r"(?<=[^.!?] )\p{Lu}\w+|\w*\d\w*")
 _FACTS = (*BELIEFS, "outdated")
 _DRAWN = (*_FACTS, "task", "done")
 """The kinds that stand for a sentence of a turn."""
@@ -151,7 +154,12 @@ def _cut_from_turns(library: Library, facts: Sequence[Record], gone: dict[str, R
                 continue
             turn = shortened.get(said.key, said)
             every = sentences(turn.text)
-            kept = [each for each in every if 2 * len(stems.intersection(lexicon.stems(words_of(each)))) < len(stems)]
+            shared = {
+                each: len(stems.intersection(lexicon.stems(words_of(each)))) for each in [*every, *sentences(said.text)]
+            }
+            # The likest sentence is sought in the turn as it was: an earlier fact may have taken it already.
+            enough = max(len(stems) / 2, *shared.values())
+            kept = [each for each in every if shared[each] < enough and not _holds(fact.text, plain(each))]
             # If no sentence is recognised, the fact was edited since, and any of them may be the one.
             if kept and (kept != every or said.key in shortened):
                 shortened[said.key] = turn.edited(text=" ".join(kept))
@@ -169,7 +177,12 @@ def _echoes(library: Library, turns: Sequence[Record], forgotten: Sequence[Recor
     said = [row for row, record in rows.items() if record.kind == "turn" and record.role == "user"]
     echoes = {int(after) for after in index.order.after[said] if after and replies[after]}
     told = " ".join(each for record in forgotten for each in sentences(record.text) if not is_question(each, lexicon))
+    names = set(lexicon.stems(words_of(" ".join(_NAME_OR_NUMBER.findall(told)))))
+    sessions = index["session"][list(rows)]
     for stem in set(lexicon.stems(words_of(told))):
         if not others[holders := index.holding(stem)].any():
-            echoes.update(holders[replies[holders] & (holders > min(rows, default=0))].tolist())
+            later = holders[replies[holders] & (holders > min(rows, default=0))]
+            # An everyday word echoes it only soon after.
+            soon = np.isin(index["session"][later], sessions) & (later < max(rows, default=0) + ECHO_ROWS)
+            echoes.update((later if stem in names else later[soon]).tolist())
     return library.store.at(list(echoes))

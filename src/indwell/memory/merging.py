@@ -27,7 +27,8 @@ def merge(library: Library, records: Sequence[Record], their_forgotten: Collecti
     """Where both sides have a record, the later edit stands."""
     library.store.check_writable()
     store, theirs = library.store, {record.key: record for record in records}
-    if not all(map(_KEY.fullmatch, theirs)):
+    written_to_vault = [key for record in records if record.kind != "turn" for key in record.sources]
+    if not all(map(_KEY.fullmatch, [*theirs, *written_to_vault])):
         raise BadInput("A key is not one of Indwell's. Export the memories again.")
     dead = store.forgotten()
     only_dead_here = dead.difference(their_forgotten)

@@ -151,6 +151,8 @@ def _items(name: str, lines: Sequence[str]) -> Iterator[_Item]:
         text = " ".join(regex.sub(r"\\([\\\[<^%])", r"\1", text).replace("\0", "").split())[:MAX_TEXT_CHARACTERS]
         # A line that was typed, or copied along with its id, is known by its words.
         key = marked["key"] if marked and marked["key"] not in seen else key_of(name, text)
+        while key in seen:  # The same words again.
+            key = key_of(key)
         seen.add(key)
         record = Record(kind, text, key, role="" if kind in ("note", "summary") else "user", file=name)
         if kind == "task" and bullet and (bullet["box"] or " ") in "xX-":

@@ -70,6 +70,8 @@ class Profile(BaseModel, frozen=True):
 
     def person(self) -> Person:
         self.check_present()
+        if not (self.folder / SETTINGS_NAME).stat().st_size:  # Half saved, it must not end guest mode.
+            raise BadInput(f"{self.folder / SETTINGS_NAME} is empty. Write version = 1 in it to use the defaults.")
         return read_toml(self.folder / SETTINGS_NAME, Person)
 
     def update(self, **changes: Any) -> Person:

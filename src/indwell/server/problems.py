@@ -29,7 +29,9 @@ def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
-        unread = first["type"] == "json_invalid" or tuple(first["loc"]) == ("body",)
+        unread = first["type"] == "json_invalid" or (
+            tuple(first["loc"]) == ("body",) and first["type"] != "value_error"
+        )
         fault = "The body must be a JSON object, sent as Content-Type: application/json." if unread else explain(first)
         return problem(BadInput(f"The request is not valid. {fault}"), 422)
 
