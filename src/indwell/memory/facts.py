@@ -74,7 +74,7 @@ def is_correction(message: str, lexicon: Lexicon) -> bool:
 
 
 def as_sentence(text: str) -> str:
-    text = regex.sub(r"[,;:]? ?(?=[.!]?$)", "", " ".join(text.split()))
+    text = regex.sub(r"(?<![,;: ])[,;: ]++(?=[.!]?$)", "", " ".join(text.split()))
     return text[:1].upper() + text[1:] + ("." if text[-1:].isalnum() else "")
 
 
