@@ -4,6 +4,7 @@ import argparse
 import itertools
 import json
 import random
+import sys
 import tempfile
 import threading
 from collections import Counter
@@ -37,7 +38,8 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=100)
     kills, chance, numbers, kept, forgotten = parser.parse_args().kills, random.Random(0), itertools.count(), [], []
     with tempfile.TemporaryDirectory() as home:
-        for _ in range(kills):
+        for done in range(kills):
+            print(f"{done} of {kills}", end="\r", file=sys.stderr)
             with harness.indwell(Path(home)) as server, server.client() as client, suppress(httpx.TransportError):
                 threading.Timer(chance.uniform(0.05, 0.8), server.process.kill).start()
                 write_until_killed(client, numbers, kept, forgotten)
