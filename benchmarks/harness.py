@@ -69,10 +69,10 @@ def server(
 
 
 @contextmanager
-def indwell(home: Path | None = None, *options: str) -> Iterator[Server]:
+def indwell(home: Path | None = None) -> Iterator[Server]:
     """The tiny tier with default settings, in a new home unless one is given."""
     with tempfile.TemporaryDirectory() as new_home:
-        command = [sys.executable, "-m", "indwell", "serve", "--no-browser", "--tier", "tiny", *options]
+        command = [sys.executable, "-m", "indwell", "serve", "--no-browser", "--tier", "tiny"]
         with server(command, "/healthz", {"INDWELL_HOME": str(home or new_home), "INDWELL_TOKEN": TOKEN}) as running:
             yield running
 

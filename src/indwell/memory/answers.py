@@ -86,6 +86,8 @@ def weighed(
     library: Library, question: str, topic: Topic, passages: Sequence[Passage], *, least_fit: float = 0
 ) -> list[Answer]:
     """An outdated fact that answers gives way to the one that replaced it."""
+    if not passages:
+        return []
     fits = {text: topic.fit(text) for _, text in passages}
     passages = sorted(passages, key=lambda each: (fits[each[1]] < 1, each[0].kind not in BELIEFS))[: 2 * COMPARED]
     texts = list(dict.fromkeys(text for _, text in passages))[:COMPARED]

@@ -157,7 +157,5 @@ def summarise(library: Library, conversation: str, *, before: date) -> None:
             sources = tuple(dict.fromkeys(turn.key for turn, _ in chosen))
             last = replace(said[-1], id="", role="", speaker="", body="", distilled=False)
             summaries.append(last.edited(kind="summary", text=text, key=key, sources=sources))
-    done = library.store.forgotten(keys := [summary.key for summary in summaries])
-    done |= {summary.key for summary in library.store.with_keys(keys)}
-    if fresh := [summary for summary in summaries if summary.key not in done]:
+    if fresh := [summary for summary in summaries if not was_drawn(library, summary)]:
         library.write(fresh)

@@ -19,7 +19,7 @@ Mask = NDArray[np.bool_]
 Ints = NDArray[np.intp]
 ASKS, FIRST_PERSON, TELLS_TIME, NAMES_SOMETHING = 1, 2, 4, 8
 _KINDS, _ROLES = get_args(Kind), get_args(Author)
-_FLAGS = [(name, np.bool_) for name in ("alive", "embedded", "story", "in_vault")]
+_FLAGS = [(name, np.bool_) for name in ("alive", "embedded", "story")]
 _CODES = [
     (name, np.int32)
     for name in ("kind", "role", "marks", "length", "new_terms", "speaker", "character", "session", "day")
@@ -36,7 +36,6 @@ class Entry:
     character: str
     conversation: str
     story: bool
-    in_vault: bool
     day: int
     marks: int
     terms: bytes
@@ -119,7 +118,7 @@ class Index:
         new = self._seen[np.searchsorted(self._seen, distinct)] != distinct
         self._seen = np.sort(np.concatenate([self._seen, distinct[new]]), kind="stable")
         values: dict[str, Any] = {
-            name: [getattr(entry, name) for entry in entries] for name in ("story", "in_vault", "day", "marks")
+            name: [getattr(entry, name) for entry in entries] for name in ("story", "day", "marks")
         }
         values |= {
             "alive": True,

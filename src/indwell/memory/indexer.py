@@ -100,7 +100,7 @@ class Indexer:
         )
         facts = (record.kind, record.role, record.speaker, record.character, record.conversation, record.story)
         day = on_the_wall(record.time).toordinal() if record.time else NO_DAY
-        return Entry(row, *facts, bool(record.file), day, marks, hashed(terms).tobytes())
+        return Entry(row, *facts, day, marks, hashed(terms).tobytes())
 
     def _open(self, recipe: str) -> dict[int, tuple[int, bytes]]:
         self._db, stamp = connect(self._path), zlib.crc32(recipe.encode()) >> 1
@@ -111,7 +111,7 @@ class Indexer:
 
     def _load(self, saved: dict[int, tuple[int, bytes]]) -> None:
         day_of = lru_cache(1024)(lambda time: on_the_wall(datetime.fromisoformat(time)).toordinal() if time else NO_DAY)
-        columns = "row, kind, role, speaker, character, conversation, story, file != '', time"
+        columns = "row, kind, role, speaker, character, conversation, story, time"
         stored = self._store.query(f"SELECT {columns} FROM records")
         self.index.put([Entry(*each[:-1], day_of(each[-1]), *saved[each[0]]) for each in stored if each[0] in saved])  # type: ignore[call-arg]
         rows = {each[0] for each in stored}
