@@ -1,0 +1,1 @@
+"""Bodies: what each can do, and the one way to it."""

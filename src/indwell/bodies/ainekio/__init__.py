@@ -1,0 +1,1 @@
+"""The Ainekio quadruped: its protocol, its gateway and an emulator."""

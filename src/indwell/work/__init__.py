@@ -1,0 +1,1 @@
+"""Durable work. Only `store` knows the workflow engine."""
