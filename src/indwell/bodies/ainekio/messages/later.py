@@ -140,6 +140,7 @@ _COMMANDS: dict[str, Shape] = {
         **optional(exposure_us=integer(0, 10**6), gain_x16=integer(0, 1023), jpeg_quality=integer(1, 100)),
     ),
 }
+COMMAND_TYPES = frozenset(key.partition("/")[0] for key in _COMMANDS)
 
 SHAPES: dict[str, Shape] = {
     **_EARLY,

@@ -34,14 +34,15 @@ class Shape:
 
     @cached_property
     def model(self) -> type[BaseModel]:
-        def follow_rules(given: Any, check_fields: Callable[[Any], Any]) -> Any:
+        def follow_rules(_: object, given: Any, check_fields: Any, /) -> Any:
             checked = check_fields(given)
             for rule in self.rules:
                 if not rule.holds(given):
                     raise ValueError(rule.text)
             return checked
 
-        rules: dict[str, Any] = {"follow_rules": model_validator(mode="wrap")(follow_rules)} if self.rules else {}
+        method: Any = classmethod(follow_rules)
+        rules: dict[str, Any] = {"follow_rules": model_validator(mode="wrap")(method)} if self.rules else {}
         config = ConfigDict(strict=True, defer_build=True)
         return create_model("object", __config__=config, __validators__=rules, **self.fields)
 
