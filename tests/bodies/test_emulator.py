@@ -3,6 +3,7 @@ import json
 from collections import Counter
 from contextlib import asynccontextmanager
 
+import httpx
 import numpy as np
 import pytest
 from hypothesis import given
@@ -17,6 +18,7 @@ from indwell.bodies.ainekio.emulator.core import Core
 from indwell.bodies.ainekio.messages import check
 from indwell.cli.emulate import emulate
 from indwell.errors import BadInput
+from indwell.home import Home
 
 WELCOME = {"t": "welcome", "ver": 1, "epoch": 4, "profile": "home", "command_deadline_v1": True}
 LOUD = np.full(320, 2000, "<i2").tobytes()
@@ -279,10 +281,25 @@ async def test_it_comes_back_after_each_lost_link():
         assert counts["disconnected"] == 6 > counts["motion_started"] == counts["motion_ended"] > 0
 
 
+async def test_twelve_servos_report_their_attitude_and_hear_on_a_real_socket():
+    async with dialled(servos=12) as (emulator, sockets, _):
+        socket, awaited = await sockets.get(), {"imu", "vad_open", "vad_close"}
+        await emulator.connected.wait()
+        await emulator.hear(np.full(700, 0.5, np.float32))
+        while awaited:
+            if isinstance(data := await socket.recv(), str):
+                awaited.discard(check(json.loads(data), later=True).get("name"))
+
+
 async def test_a_refused_token_ends_the_run():
     async with dialled({"t": "err", "code": "auth"}) as (_, _, task):
         with pytest.raises(BadInput, match="token"):
             await task
+
+
+def expect_remedy(arguments, remedy):
+    with pytest.raises(BadInput, match=remedy):
+        CliRunner().invoke(emulate, arguments.split(), catch_exceptions=False, env={"INDWELL_ROBOT_TOKEN": None})
 
 
 @pytest.mark.parametrize(
@@ -299,5 +316,20 @@ async def test_a_refused_token_ends_the_run():
     ],
 )
 def test_a_mistake_on_the_command_line_gets_a_remedy(arguments, remedy):
-    with pytest.raises(BadInput, match=remedy):
-        CliRunner().invoke(emulate, arguments.split(), catch_exceptions=False, env={"INDWELL_ROBOT_TOKEN": None})
+    expect_remedy(arguments, remedy)
+
+
+def test_only_the_default_id_is_given_a_new_token(monkeypatch):
+    asked = []
+
+    async def post(_, path, **request):
+        asked.append(path)
+        if path == "/api/bodies":
+            raise BadInput("It exists.", code="body_exists")
+        return httpx.Response(200, json={"token": "key", "url": "nowhere"})
+
+    monkeypatch.setattr(Home, "server_url", lambda _: "http://127.0.0.1")
+    monkeypatch.setattr(httpx.AsyncClient, "post", post)
+    expect_remedy("--id rex", "--token")
+    expect_remedy("", "ws://")
+    assert asked == ["/api/bodies", "/api/bodies", "/api/bodies/ainekio-emulator-01/token"]

@@ -157,7 +157,12 @@ SHAPES: dict[str, Shape] = {
     **each("ping pong", _EARLY["ping"].plus(**optional(clock_ms=_CLOCK_MS, audio=_AUDIO), **_EXTERNAL_SPEECH)),
     "done": NUMBERED.plus(**optional(position_verified=bool, target_adjusted_joints=integer(0, 4095))),
     "status": _EARLY["status"].plus(
-        **optional(clock_ms=_CLOCK_MS, capabilities=_CAPABILITIES, mode=text(32), output_fault=integer(0, 255)),
+        **optional(
+            clock_ms=_CLOCK_MS,
+            capabilities=_CAPABILITIES,
+            mode=one_of("calibrate normal"),
+            output_fault=integer(0, 255),
+        ),
         **optional(**each("output_ready output_armed calibration_dirty calibration_saved", bool)),
         **optional(**each("power_monitor_ready microphone_ready speaker_ready display_ready", bool)),
     ),

@@ -31,7 +31,7 @@ _JOINT_SETTINGS = Shape(
     **optional(home_cd=integer(-36_000, 36_000), us_per_degree=Annotated[float, Field(gt=0, le=100)]),
 )
 _TUNING = {**each("strength damping", number(0)), **each("roll_deg pitch_deg", float)}
-_NETWORK = Shape(index=_NETWORK_INDEX, ssid=text(), endpoint=text())
+_NETWORK = Shape(index=_NETWORK_INDEX, ssid=text(32), endpoint=text(255))
 
 
 def _robot_settings(*rules: Rule, **fields: Any) -> Shape:
@@ -74,7 +74,9 @@ REPLIES: dict[str, Shape] = {
     "balance_status": NUMBERED.plus(**each("enabled saved active", bool), **optional(**_TUNING)),
     "motion_speed_status": NUMBERED.plus(rate=POSITIVE, saved=bool),
     "storage_status": NUMBERED.plus(
-        error=str, **each("available mounted busy", bool), **each("total_bytes free_bytes dropped_records", COUNT)
+        error=text(160, shortest=0),
+        **each("available mounted busy", bool),
+        **each("total_bytes free_bytes dropped_records", COUNT),
     ),
     # Closed, so that a password can never come back in one.
     "robot_settings_status": NUMBERED.plus(
