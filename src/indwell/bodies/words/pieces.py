@@ -1,0 +1,87 @@
+"""Cuts an utterance into commands, the glue between them, and other talk."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from indwell.bodies.actions import Action
+from indwell.bodies.words.templates import Slots, Templates
+from indwell.bodies.words.utterance import MARKS, Utterance
+from indwell.bodies.words.vocabulary import Term, fitted
+from indwell.languages.action_words import load_commands
+
+MAX_PIECE_WORDS = 14
+# The cheapest cut wins: as little left unread as can be, then what a body can do, then the least doubt.
+_TALK, _LACKING, _DOUBT, _COMMAND, _BRIDGE, _GLUE = 10_000, 1000, 100, 10, 5, 1
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: str
+    """ "command", "fragment", "talk", or the name of a pattern in `Glue`."""
+    text: str
+    end: int
+    mark: str
+    """The punctuation that follows it."""
+    cost: int = _GLUE
+    action: Action | None = None
+    slots: Slots = field(default_factory=dict)
+    doubtful: bool = False
+
+
+class Cutter:
+    """Reads one utterance."""
+
+    def __init__(self, utterance: Utterance, terms: Sequence[Term]) -> None:
+        commands = load_commands(utterance.language)
+        self._terms, self._glue = terms, commands.glue
+        self._words: list[str] = []
+        self._marks = {0: "."}
+        for token in commands.cues.particle.sub("", commands.cues.hedge.sub("", utterance.marked)).split():
+            if token in MARKS:
+                self._marks[len(self._words)] = self._marks.get(len(self._words), "") + token
+            else:
+                self._words.append(token)
+        self._marks.setdefault(len(self._words), ".")
+        self._best: dict[int, tuple[int, tuple[Piece, ...]] | None] = {len(self._words): (0, ())}
+
+    def pieces(self) -> tuple[Piece, ...]:
+        best = self._cut(0)
+        return best[1] if best else ()
+
+    def _cut(self, start: int) -> tuple[int, tuple[Piece, ...]] | None:
+        if start not in self._best:
+            rests = ((piece, self._cut(piece.end)) for piece in self._pieces_at(start))
+            cuts = ((piece.cost + rest[0], (piece, *rest[1])) for piece, rest in rests if rest)
+            self._best[start] = min(cuts, key=lambda cut: cut[0], default=None)
+        return self._best[start]
+
+    def _pieces_at(self, start: int) -> Iterator[Piece]:
+        last = min(start + MAX_PIECE_WORDS, len(self._words))
+        spans = {end: " ".join(self._words[start:end]) for end in range(last, start, -1)}
+        for term in self._terms:
+            grammar = term.grammar
+            for templates in (grammar.certain, grammar.doubtful, grammar.fragments):
+                if templates.pattern.match(spans[last]):
+                    matches = ((end, templates.pattern.fullmatch(text)) for end, text in spans.items())
+                    yield from (self._command(term, templates, match, start, end) for end, match in matches if match)
+        for kind, pattern in self._glue:
+            if pattern.match(spans[last]):
+                for end, text in spans.items():
+                    if pattern.fullmatch(text) and (kind != "aside" or self._set_apart(end)):
+                        yield Piece(kind, text, end, self._marks.get(end, ""))
+        if start in self._marks:
+            end = min(place for place in self._marks if place > start)
+            yield Piece("talk", " ".join(self._words[start:end]), end, self._marks[end], _TALK * (end - start))
+
+    def _set_apart(self, end: int) -> bool:
+        return end in self._marks or bool(self._glue.joiner.match(" ".join(self._words[end:])))
+
+    def _command(self, term: Term, templates: Templates, match: re.Match[str], start: int, end: int) -> Piece:
+        slots, bridged = templates.slots(match), "".join(self._marks.get(place, "") for place in range(start + 1, end))
+        doubtful = templates is term.grammar.doubtful or bool(bridged.strip(","))
+        fragment = templates is term.grammar.fragments
+        action = term.action if term.action and (fragment or fitted(term.action, slots)) else None
+        cost = _COMMAND + _BRIDGE * len(bridged) + _DOUBT * (doubtful + 2 * fragment) + _LACKING * (action is None)
+        kind = "fragment" if fragment else "command"
+        return Piece(kind, match[0], end, self._marks.get(end, ""), cost, action, slots, doubtful)

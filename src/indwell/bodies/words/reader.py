@@ -1,0 +1,108 @@
+"""Reads an utterance against what the bodies can do, in every shipped language."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from indwell.bodies.actions import Action, Step, by_name
+from indwell.bodies.words.guessing import Embed, guess_step, hints_at
+from indwell.bodies.words.readings import Reading, Request, Unable
+from indwell.bodies.words.replies import prepare_replies, reply_in
+from indwell.bodies.words.requests import request_in
+from indwell.bodies.words.stops import prepare_stops
+from indwell.bodies.words.tools import steps_from, tool_for
+from indwell.bodies.words.utterance import Listener, Utterance, tokens_of, vetoed
+from indwell.bodies.words.vocabulary import Term, vocabulary_of
+from indwell.languages import load_language, shipped_languages
+from indwell.languages.action_words import load_commands
+
+MAX_CHARACTERS = 300
+"""Longer text is a story or a document, whatever commands it holds."""
+
+
+@lru_cache(32)
+def _listener(language: str, bodies: tuple[tuple[str, str], ...], character: str) -> Listener:
+    return Listener(language, dict(bodies), character)
+
+
+@lru_cache(32)
+def _vocabulary(actions: tuple[Action, ...], language: str) -> list[Term]:
+    prepare_replies(language)
+    prepare_stops(language)
+    return vocabulary_of(actions, language)
+
+
+class Reader:
+    """The first one compiles the grammar, so build it off the event loop. Later ones are cheap."""
+
+    def __init__(self, actions: Sequence[Action], bodies: Mapping[str, str], character: str, language: str) -> None:
+        self._actions = by_name(action for action in actions if action.spoken)
+        self._language = load_language(language).code
+        languages = [language, *(code for code in shipped_languages() if code != language)]
+        self._listeners = {code: _listener(code, tuple(bodies.items()), character) for code in languages}
+        self._terms = {code: _vocabulary(tuple(self._actions.values()), code) for code in languages}
+
+    def read(self, text: str) -> Reading | None:
+        if len(text) > MAX_CHARACTERS:
+            return None
+        doubted = None
+        for language in self._listeners:
+            reading = self._read_in(text, language)
+            if reading and (not isinstance(reading, Request) or reading.clear):
+                return reading
+            doubted = doubted or reading
+        # A command in one language may be negated or reported in another.
+        return None if doubted and doubted.language != self.language_of(text) and self.vetoed(text) else doubted
+
+    def might_ask(self, text: str) -> bool:
+        """Whether it could be a roundabout request for a move."""
+        if len(text) > MAX_CHARACTERS or not self._actions:
+            return False
+        utterance = self._heard(text)
+        bodily = load_commands(utterance.language).cues.bodily.search(utterance.words)
+        return bool(bodily or hints_at(utterance, self._terms[utterance.language])) and not vetoed(utterance)
+
+    def vetoed(self, text: str) -> bool:
+        """Whether it negates, quotes, reports, postpones or asks about whatever move it names."""
+        return len(text) > MAX_CHARACTERS or vetoed(self._heard(text))
+
+    def body_in(self, text: str) -> str | None:
+        return self._heard(text).body
+
+    def language_of(self, text: str) -> str:
+        tokens = tokens_of(text[:MAX_CHARACTERS])
+        return max(self._listeners, key=lambda code: sum(map(load_commands(code).spelling.common.__contains__, tokens)))
+
+    def guess(self, text: str, embed: Embed | None) -> Request | None:
+        """`embed` must know the configured language. Text in another one is read by its words alone."""
+        if self.vetoed(text):
+            return None
+        utterance = self._heard(text)
+        language = utterance.language
+        step = guess_step(utterance, text, self._terms[language], embed if language == self._language else None)
+        return Request((step,), utterance.body, False, language) if step else None
+
+    def from_model(self, text: str, calls: Sequence[Step]) -> Request | None:
+        """A model's tool calls as a proposal. Every number comes from the text."""
+        utterance = self._heard(text)
+        steps = steps_from(calls, utterance, self._actions)
+        return Request(steps, utterance.body, False, utterance.language) if steps else None
+
+    def tools(self) -> list[dict[str, Any]]:
+        return [tool_for(action, self._language) for action in self._actions.values()]
+
+    def _heard(self, text: str) -> Utterance:
+        return self._listeners[self.language_of(text)].hear(text[:MAX_CHARACTERS])
+
+    def _read_in(self, text: str, language: str) -> Reading | None:
+        listener, terms = self._listeners[language], self._terms[language]
+        utterance = listener.hear(text)
+        if reply := reply_in(utterance):
+            return reply
+        if load_commands(language).cues.servo.search(utterance.marked) and not vetoed(utterance):
+            return Unable("servo", language)
+        request = request_in(utterance, terms)
+        # A name may also be a word of a command: a body called Crab can still do the crab.
+        if not request and "_" in utterance.words:
+            return request_in(listener.hear(text, names=False), terms)
+        return request

@@ -1,0 +1,66 @@
+"""Whether a transcript, finished or not, tells a body to stop."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import regex
+
+from indwell.bodies.words.utterance import CHARACTER, tokens_of
+from indwell.languages import shipped_languages
+from indwell.languages.action_words import load_commands
+
+MAX_STILL_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class _StillStops:
+    firm: regex.Pattern[str]
+    soft: regex.Pattern[str]
+
+
+@cache
+def _still_stops(language: str) -> _StillStops:
+    stops = load_commands(language).stops
+    firm, soft, padding = stops.firm.pattern, stops.soft.pattern, stops.padding.pattern
+    around = f"(?:{firm}|{soft}|{padding})"
+    return _StillStops(
+        regex.compile(
+            rf"(?:^|[,.?] )(?:{around} ){{0,5}}{firm}(?: {around}){{0,5}}(?:$| [,.?]| {stops.sequel.pattern})"
+        ),
+        regex.compile(
+            rf"^(?:(?:{padding}|[,.]) ){{0,8}}{soft}(?: (?:{soft}|{padding}|[,.]))*+(?:$| {stops.warning.pattern})"
+        ),
+    )
+
+
+def prepare_stops(language: str) -> None:
+    """So that the first stop is as quick as any."""
+    _still_stops(language)
+
+
+@lru_cache(256)
+def _spoken(name: str) -> str:
+    return " ".join(tokens_of(name))
+
+
+def stop_in(text: str, *, moving: bool, over_reply: bool = False, names: Collection[str] = ()) -> str | None:
+    """The code of the language that it says stop in.
+
+    A needless stop costs a moving body little, so any stop word counts. A standing body goes limp, so the utterance
+    must mean it; and over a reply, "wait" is meant for the voice.
+    """
+    if moving:
+        marked = " ".join(tokens_of(text))
+        found = (code for code in shipped_languages() if load_commands(code).stops.while_moving.search(marked))
+        return next(found, None) or stop_in(text, moving=False, names=names)
+    marked = f" {' '.join(tokens_of(text[:MAX_STILL_CHARACTERS]))} "
+    for name in sorted(filter(None, map(_spoken, names)), key=len, reverse=True):
+        marked = marked.replace(f" {name} ", f" {CHARACTER} ")
+    return next((code for code in shipped_languages() if _means_stop(marked.strip(), code, over_reply)), None)
+
+
+def _means_stop(marked: str, language: str, over_reply: bool) -> bool:
+    stops, patterns = load_commands(language).stops, _still_stops(language)
+    firm = stops.firm.search(marked) and patterns.firm.search(marked)
+    return bool(firm or (not over_reply and patterns.soft.match(marked))) and not stops.unless.search(marked)

@@ -1,0 +1,79 @@
+"""Typed or transcribed text in the one spelling that templates and patterns are written for."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from indwell.languages.action_words import load_commands
+
+BODY, CHARACTER = "_body_", "_name_"
+MARKS = frozenset(",.?")
+_APOSTROPHE = re.compile(r"['’‘`´ʼ]")
+_QUOTATION = re.compile(r"""["“”„«»‹›*\[\](){}<>]|(?<!\w)['‘‚`].*['’‘`](?!\w)""", re.DOTALL)
+# A fraction, a range or a negative number stays one token, which no count matches.
+_TOKEN = re.compile(r"\d+(?:[.,/:–-]\d+)+|(?<!\w)[-.]\d+|[^\W\d_]+|\d+|[,.?°]")
+_PUNCTUATION = str.maketrans({"!": ".", ";": ".", "\n": ".", "…": ",", ":": ",", "—": ","})
+_SPACED_DASH = re.compile(r"\s[-–]+\s")
+
+
+def tokens_of(text: str) -> list[str]:
+    """Words in lower case and without apostrophes, and the `MARKS` between them."""
+    folded = unicodedata.normalize("NFC", text).casefold().translate(_PUNCTUATION)
+    return _TOKEN.findall(_SPACED_DASH.sub(",", _APOSTROPHE.sub("", folded)))
+
+
+def spelled(text: str, language: str) -> str:
+    spelling = load_commands(language).spelling
+    tokens = (token.lstrip("0") or "0" if token.isdecimal() else token for token in tokens_of(text))
+    result = " ".join(str(spelling.numbers.get(token, token)) for token in tokens)
+    for pattern, replacement in spelling.respellings:
+        result = pattern.sub(replacement, result)
+    return result
+
+
+def unmarked(text: str) -> str:
+    return " ".join(token for token in text.split() if token not in MARKS)
+
+
+@dataclass(frozen=True)
+class Utterance:
+    marked: str
+    """With its punctuation, and with placeholders for names."""
+    words: str
+    bodies: frozenset[str]
+    quotes: bool
+    language: str
+
+    @property
+    def body(self) -> str | None:
+        return next(iter(self.bodies)) if len(self.bodies) == 1 else None
+
+
+class Listener:
+    """Spells text for one language, and finds the names in it."""
+
+    def __init__(self, language: str, bodies: Mapping[str, str], character: str) -> None:
+        self._language = language
+        self._bodies: dict[str, set[str]] = {}
+        for body, name in bodies.items():
+            for spoken in (body, name):
+                self._bodies.setdefault(self._name(spoken), set()).add(body)
+        names = {*self._bodies, self._name(character), *self._name(character).split()[:1]} - {""}
+        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        self._names = re.compile(rf"\b(?:{longest_first or '(?!)'})\b")
+
+    def hear(self, text: str, *, names: bool = True) -> Utterance:
+        marked, bodies = spelled(text, self._language), set[str]()
+        if names:
+            bodies = {body for name in self._names.findall(marked) for body in self._bodies.get(name, ())}
+            marked = self._names.sub(lambda name: BODY if name[0] in self._bodies else CHARACTER, marked)
+        return Utterance(marked, unmarked(marked), frozenset(bodies), bool(_QUOTATION.search(text)), self._language)
+
+    def _name(self, name: str) -> str:
+        return unmarked(spelled(name, self._language))
+
+
+def vetoed(utterance: Utterance) -> bool:
+    cues = load_commands(utterance.language).cues
+    return utterance.quotes or bool(cues.veto.search(cues.no_veto.sub("_", utterance.marked)))

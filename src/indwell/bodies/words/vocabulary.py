@@ -1,0 +1,115 @@
+"""Each action's words in one language, joined with what its schema allows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+from indwell.bodies.actions import Action, Step, by_name
+from indwell.bodies.words.templates import Slots, Templates
+from indwell.errors import BadInput
+from indwell.languages.action_words import Entry, load_lexicon
+
+_SYNTAX = re.compile(r"[\W_]+")
+
+
+def spoken_name(name: object) -> str:
+    return _SYNTAX.sub(" ", str(name)).strip()
+
+
+def entry_for(action: Action, language: str) -> Entry:
+    lexicon = load_lexicon(language)
+    if wording := action.wording.get(language):
+        return Entry(**asdict(wording))
+    if entry := lexicon.actions.get(action.name):
+        return entry
+    name, unlisted = spoken_name(action.name), lexicon.unlisted
+    return Entry(
+        doing=unlisted.doing.format(name=name),
+        templates=tuple(template.format(name=name) for template in unlisted.templates),
+        doubtful=tuple(template.format(name=name) for template in unlisted.doubtful),
+        aliases=(name,),
+    )
+
+
+def parameters_of(action: Action) -> dict[str, dict[str, Any]]:
+    return dict(action.schema.get("properties", {}))
+
+
+def options_of(parameter: dict[str, Any]) -> list[Any]:
+    return [parameter["const"]] if "const" in parameter else list(parameter.get("enum", ()))
+
+
+def is_number(parameter: dict[str, Any]) -> bool:
+    return parameter.get("type") in ("integer", "number")
+
+
+def fitted(action: Action, slots: Slots) -> tuple[Step, bool] | None:
+    """The nearest step that the action allows, and whether it is exactly what was asked for."""
+    parameters = parameters_of(action)
+    args = {name: _clamped(value, parameters[name]) for name, value in slots.items() if name in parameters}
+    try:
+        return Step(action.name, action.checked(args)), args == slots
+    except BadInput:
+        return None
+
+
+def _clamped(value: str | int, parameter: dict[str, Any]) -> Any:
+    if isinstance(value, str):
+        return value
+    if not is_number(parameter):
+        return str(value)
+    return max(parameter.get("minimum", value), min(value, parameter.get("maximum", value)))
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    entry: Entry
+    certain: Templates
+    doubtful: Templates
+    fragments: Templates
+    aliases: Templates
+    values: dict[str, Templates]
+
+
+@lru_cache(1024)
+def _grammar(entry: Entry, unlisted_values: tuple[tuple[str, str], ...], language: str) -> Grammar:
+    """It hears every value that the language has a word for, so that one which the body lacks can be refused."""
+    choices = {name: dict(values) for name, values in _listed_values(language).items()}
+    for name, value in unlisted_values:
+        choices.setdefault(name, {})[value] = spoken_name(value)
+    groups = (entry.templates, entry.doubtful, entry.fragments, entry.aliases)
+    certain, doubtful, fragments, aliases = (Templates(group, choices, language) for group in groups)
+    used = "".join(entry.templates)
+    values = {name: Templates([f"{{{name}}}"], choices, language) for name in choices if f"{{{name}}}" in used}
+    return Grammar(entry, certain, doubtful, fragments, aliases, values)
+
+
+@cache
+def _listed_values(language: str) -> dict[str, dict[str, str]]:
+    listed = load_lexicon(language).values
+    return {name: {value: words.heard for value, words in values.items()} for name, values in listed.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    action: Action | None
+    """None for a move that no body here can make."""
+    grammar: Grammar
+
+
+def vocabulary_of(actions: Sequence[Action], language: str) -> list[Term]:
+    lexicon, offered = load_lexicon(language), by_name(actions)
+    terms = []
+    for name in [*(name for name in offered if name not in lexicon.actions), *lexicon.actions]:
+        action = offered.get(name)
+        entry = entry_for(action, language) if action else lexicon.actions[name]
+        unlisted_values = tuple(
+            (parameter, str(option))
+            for parameter, schema in (parameters_of(action) if action else {}).items()
+            for option in options_of(schema)
+            if option not in lexicon.values.get(parameter, ())
+        )
+        terms.append(Term(action, _grammar(entry, unlisted_values, language)))
+    return [*terms, Term(None, _grammar(Entry(doing="", templates=lexicon.impossible), (), language))]

@@ -1,0 +1,226 @@
+"""The words that a body is asked in and answers in.
+
+Templates are hassil's. In one, `{name}` hears a parameter and `{name=value}` sets it without a word.
+Templates and patterns meet text in lower case, without apostrophes, with numbers as digits, after `respellings`.
+In it, `_body_` stands for a body's name and `_name_` for the character's.
+"""
+
+from functools import cache
+from pathlib import Path
+
+from pydantic import Field
+
+from indwell.documents import Section, read_toml
+from indwell.languages.memory_words import Phrasing, WordSet
+
+
+class Entry(Section):
+    """The words for one action."""
+
+    doing: str
+    doing_once: str = ""
+    """Takes the place of `doing` when each number is one."""
+    label: str = ""
+    templates: tuple[str, ...] = ()
+    doubtful: tuple[str, ...] = ()
+    """Templates that are only enough for a proposal."""
+    fragments: tuple[str, ...] = ()
+    """Templates that lean on a command for the same action: the "right" of "turn left, then right"."""
+    aliases: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+
+class Value(Section):
+    said: str
+    heard: str
+    """A template."""
+
+
+class Lexicon(Section):
+    rules: dict[str, str]
+    values: dict[str, dict[str, Value]]
+    """By parameter, then by value."""
+    units: dict[str, Phrasing]
+    """By parameter, what follows a number that is meant for it."""
+    actions: dict[str, Entry]
+    """Where two actions match alike, the earlier one wins."""
+    unlisted: Entry
+    """For an action without words, which stands in as `{name}`."""
+    impossible: tuple[str, ...]
+    """Templates of moves that no shipped action makes."""
+    counter_examples: tuple[str, ...]
+    """Sentences that resemble a request for a move and are none."""
+
+
+class Spelling(Section):
+    common: WordSet
+    """Words that tell this language from the others."""
+    numbers: dict[str, int]
+    respellings: list[tuple[Phrasing, str]]
+
+
+class Glue(Section):
+    """What may stand around a command."""
+
+    filler: Phrasing
+    address: Phrasing
+    aside: Phrasing
+    """Harmless only when set apart: "Nice, wave" and not "Nice wave"."""
+    request: Phrasing
+    ability: Phrasing
+    """Opens a request or a question, depending on `insistence`."""
+    suggestion: Phrasing
+    """Leaves a doubt."""
+    joiner: Phrasing
+    ordinal: Phrasing
+    """Only makes sense in a sequence."""
+    correction: Phrasing
+    repeat: Phrasing
+    """Holds a number."""
+
+
+class Cues(Section):
+    particle: Phrasing
+    """Ignored wherever it stands."""
+    hedge: Phrasing
+    """Ignored wherever it stands, but it leaves a doubt."""
+    insistence: Phrasing
+    everyday: Phrasing
+    """A command that, on its own, is also everyday speech."""
+    veto: Phrasing
+    """Negation, reported speech, a condition, another time, or a question about a move."""
+    no_veto: Phrasing
+    """Polite wording that only looks like a veto."""
+    figurative: Phrasing
+    wish: Phrasing
+    """Shows that something is wanted of the listener."""
+    bodily: Phrasing
+    """Hints at a move without naming one."""
+    servo: Phrasing
+
+
+class Replies(Section):
+    """Each is matched against a whole utterance, with any `padding` around it."""
+
+    padding: Phrasing
+    yes: Phrasing
+    no: Phrasing
+    insincere: Phrasing
+    """Spoils a yes. It is searched for with the punctuation in place."""
+    named: Phrasing
+    again: Phrasing
+    last: Phrasing
+    abilities: Phrasing
+
+
+class Stops(Section):
+    """Searched for with the punctuation in place, and with no respelling."""
+
+    while_moving: Phrasing
+    firm: Phrasing
+    """Counts as a clause of its own."""
+    soft: Phrasing
+    """Counts as a whole utterance, or before a `warning`."""
+    padding: Phrasing
+    sequel: Phrasing
+    """Opens a new clause after a firm stop, where the comma may be missing."""
+    warning: Phrasing
+    unless: Phrasing
+
+
+class Commands(Section):
+    spelling: Spelling
+    glue: Glue
+    cues: Cues
+    replies: Replies
+    stops: Stops
+
+
+class BodyPhrases(Section):
+    will: str
+    will_named: str
+    ask: str
+    ask_named: str
+    which: str
+    declined: str
+    lapsed: str
+    stopped: str
+    done: str
+    did: str
+    under_way: str
+    not_done: str
+    broke_off: str
+    unsure: str
+    nothing_yet: str
+    not_connected: str
+    cannot: str
+    cannot_named: str
+    servo: str
+    abilities: str
+    no_claim: str
+    rule: str
+    choose: str
+
+
+class Wordings(Section):
+    counting: tuple[str, ...]
+    """From zero up."""
+    then: str
+    """Joins `{first}` and `{second}`."""
+    conjunctions: dict[str, str]
+    more: str
+    """Ends a list of abilities that was cut short."""
+    nothing: str
+    """Stands for an empty list of abilities."""
+    unknown_reason: str
+    reasons: dict[str, str]
+
+
+class ClaimPatterns(Section):
+    """Regular expressions over the text as it was written. They look ahead nowhere, so they can match in part."""
+
+    parts: dict[str, str]
+    """Each stands in as `<name>`, in the patterns and in later parts."""
+    patterns: tuple[str, ...]
+
+
+class Speech(Section):
+    phrases: BodyPhrases
+    wordings: Wordings
+    claims: ClaimPatterns
+
+
+class Wanted(Section):
+    text: str
+    action: str
+    args: dict[str, str | int] = Field(default_factory=dict)
+
+
+class Trial(Section):
+    """A model-labelled test of whether a model asks for moves that nobody wanted."""
+
+    still: tuple[str, ...]
+    moves: tuple[Wanted, ...]
+
+
+def _file(code: str, name: str) -> Path:
+    return Path(__file__).with_name(code) / f"{name}.toml"
+
+
+@cache
+def load_lexicon(code: str) -> Lexicon:
+    return read_toml(_file(code, "actions"), Lexicon)
+
+
+@cache
+def load_commands(code: str) -> Commands:
+    return read_toml(_file(code, "commands"), Commands)
+
+
+@cache
+def load_speech(code: str) -> Speech:
+    return read_toml(_file(code, "body_speech"), Speech)
+
+
+def load_trial(code: str) -> Trial:
+    return read_toml(_file(code, "false_motion"), Trial)
