@@ -40,6 +40,7 @@ class Home:
         self.folder = Path(folder or default).expanduser()
         self.config = self.folder / "config.toml"
         self.packs = self.folder / "packs"
+        self.work = self.folder / "work.db"
         self.logs = self.folder / "logs"
         self._server = self.folder / "server.json"
         try:
@@ -49,6 +50,7 @@ class Home:
             message = f"Cannot use {self.folder}: {error.strerror}. Set INDWELL_HOME to a folder you can write to."
             raise Unavailable(message) from error
         self._lock = filelock.FileLock(self.folder / "lock", timeout=0.2)
+        self._locked: os.stat_result | None = None
 
     def token(self) -> str:
         """The owner's token, made on first use."""
@@ -75,10 +77,19 @@ class Home:
             raise Unavailable(message) from error
         try:
             self._server.unlink(missing_ok=True)
+            self._locked = Path(self._lock.lock_file).stat()
             yield
         finally:
             self._server.unlink(missing_ok=True)
+            self._locked = None
             self._lock.release()
+
+    def still_owned(self) -> bool:
+        """If the lock's file is deleted or the home replaced, a second process can lock the new one."""
+        try:
+            return self._locked is not None and os.path.samestat(self._locked, Path(self._lock.lock_file).stat())
+        except OSError:
+            return False
 
     def announce(self, url: str) -> None:
         """Let other commands find the owner's server."""

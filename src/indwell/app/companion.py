@@ -12,6 +12,8 @@ from pydantic import BaseModel
 
 from indwell.app.resident import Resident
 from indwell.app.tiers import TierFinder
+from indwell.app.wardrobe import Wardrobe
+from indwell.conversation.embodiment import Embodiment
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.service import Conversation, Faculties
 from indwell.errors import IndwellError, ModelFailed, Unavailable
@@ -92,6 +94,13 @@ class Companion:
         self._residents: dict[str, Resident] = {}
         self._moving_in = asyncio.Lock()
         self._resources = AsyncExitStack()
+        self.wardrobe = Wardrobe(home, settings.robot_port, self.conversation_of)
+
+    @property
+    def embodiment(self) -> Embodiment:
+        if not (self._faculties and self._faculties.embodiment):
+            raise Unavailable("The language model is not loaded yet. Try again in a moment.", code="not_ready")
+        return self._faculties.embodiment
 
     @property
     def ears(self) -> WhisperEars:
@@ -106,6 +115,13 @@ class Companion:
         resident = await self._move_in(profile_id or self.settings.profile)
         await resident.refresh()
         return resident
+
+    async def conversation_of(self, profile_id: str) -> Conversation:
+        return (await self.resident(profile_id)).conversation
+
+    def hush(self) -> None:
+        if self._faculties:
+            self._faculties.hush()
 
     def planned_models(self) -> dict[Role, str]:
         """The models that `start` tries first."""
@@ -133,6 +149,14 @@ class Companion:
                 await start()
         if self._model:
             self._faculties = Faculties(self._model, self._ears, self._voice, self.settings.hearing.patience)
+            self._faculties.embodiment = Embodiment(
+                self.wardrobe.mover,
+                self._model,
+                self._language_model_name,
+                self._embedder,
+                self._faculties.floor,
+                self._faculties.own_voice,
+            )
         self._resources.push_async_callback(self._move_out)
         owner = await self._move_in(self.settings.profile)
         if isinstance(self._model, EmbeddedModel):
@@ -142,7 +166,10 @@ class Companion:
 
     async def aclose(self) -> None:
         self._loaded = False
-        await self._resources.aclose()
+        try:
+            await self.wardrobe.aclose()
+        finally:
+            await self._resources.aclose()
 
     async def status(self, profile_id: str | None = None) -> Status:
         profile_id, models = profile_id or self.settings.profile, []
@@ -174,8 +201,17 @@ class Companion:
             profile=profile_id,
             character=self.character.name,
             models=models,
-            notices=[*self._notices, *(model.fault for model in models if model.fault), *personal],
+            notices=[
+                *self._notices,
+                *filter(None, [*(model.fault for model in models), self.wardrobe.fault]),
+                *personal,
+            ],
         )
+
+    def _language_model_name(self) -> str:
+        if isinstance(remote := self._model, RemoteModel):
+            return f"{remote.name} at {remote.address}"
+        return self._names["language"]
 
     async def _move_in(self, profile_id: str) -> Resident:
         async with self._moving_in:
@@ -189,7 +225,9 @@ class Companion:
                 profile,
                 Memory(profile, self.language.code, self._arbiter, self._embedder, self._reader),
                 partial(Recollection, character=self.character, language=self.language, model_is_local=local),
-                partial(Conversation, self.character, self.language, self._faculties) if self._faculties else None,
+                partial(Conversation, self.character, self.language, self._faculties, profile=profile.id)
+                if self._faculties
+                else None,
             )
             async with AsyncExitStack() as unless_started:
                 unless_started.push_async_callback(resident.aclose)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from indwell.cli import health, memory, profiles, serve, talk
+from indwell.cli import bodies, emulate, health, memory, profiles, serve, talk
 from indwell.cli.terminal import printable
 from indwell.errors import IndwellError
 
@@ -22,7 +22,14 @@ for command in (
     memory.restore,
 ):
     app.command()(command)
-for name, group in (("memory", memory.memory), ("task", memory.task), ("profile", profiles.profile)):
+for name, group in (
+    ("memory", memory.memory),
+    ("task", memory.task),
+    ("profile", profiles.profile),
+    ("body", bodies.body),
+    ("work", bodies.work),
+    ("emulate", emulate.emulate),
+):
     app.add_typer(group, name=name)
 
 

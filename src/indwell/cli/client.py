@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
+from indwell.cli.terminal import run
 from indwell.errors import BadInput, IndwellError, Unavailable
 from indwell.home import Home
 
@@ -61,7 +62,8 @@ async def connect(
     async with AsyncExitStack() as stack:
         if url := home.server_url():
             client = await stack.enter_async_context(client_for(url, token_of(home, profile)))
-            await _await_loading(client)
+            if roles:  # A stop must not wait for a model.
+                await _await_loading(client)
             await _check_options(client, options)
         else:
             from indwell.cli.running import running
@@ -72,6 +74,16 @@ async def connect(
             )
             client = await stack.enter_async_context(client_for(own.url, own.token))
         yield client
+
+
+def call(profile: str | None, method: str, path: str, roles: Collection["Role"], **request: Any) -> httpx.Response:
+    """A command that is one request."""
+
+    async def ask() -> httpx.Response:
+        async with connect(roles, profile) as client:
+            return await client.request(method, path, **request)
+
+    return run(ask())
 
 
 async def _await_loading(client: httpx.AsyncClient) -> None:

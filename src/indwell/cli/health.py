@@ -69,7 +69,7 @@ def doctor(as_json: options.AsJson = False) -> None:
 async def _examine(examination: "Examination") -> None:
     from indwell.app.companion import Companion, Status
     from indwell.home import Home
-    from indwell.server.host import listen
+    from indwell.network import listen
     from indwell.settings import Settings, load_settings
 
     home, settings = Home(), Settings()

@@ -28,13 +28,9 @@ Words = Annotated[list[str], Argument(metavar="TEXT")]
 def _call(
     profile: str | None, method: str, path: str, roles: Collection["Role"] = _EMBEDDER, **request: Any
 ) -> "httpx.Response":
-    from indwell.cli.client import connect
+    from indwell.cli.client import call
 
-    async def call() -> "httpx.Response":
-        async with connect(roles, profile) as client:
-            return await client.request(method, path, **request)
-
-    return run(call())
+    return call(profile, method, path, roles, **request)
 
 
 def _text(words: list[str]) -> str:

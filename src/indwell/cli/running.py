@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from indwell.app.companion import Companion, Role
 from indwell.home import Home
-from indwell.server.host import build_app, listen, local_url, serving
+from indwell.network import listen
+from indwell.server.host import build_app, local_url, serving
 from indwell.server.keys import Keys
 from indwell.settings import Settings
 
@@ -35,6 +36,8 @@ async def running(settings: Settings, home: Home, roles: Collection[Role], *, pu
         if task := asyncio.current_task():
             with suppress(NotImplementedError):  # Windows has no such signal to catch.
                 asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        async with aclosing(companion), serving(build_app(companion, keys), listener):
-            await companion.start(roles)
-            yield Running(companion, url, token, keys)
+        async with aclosing(companion):
+            await companion.wardrobe.start(serving=public)  # Before any model, so that no stop waits for one.
+            async with serving(build_app(companion, keys), listener):
+                await companion.start(roles)
+                yield Running(companion, url, token, keys)

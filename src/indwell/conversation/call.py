@@ -8,6 +8,7 @@ import soxr
 
 from indwell.audio import HEARING_RATE, SPEAKING_RATE
 from indwell.conversation import events
+from indwell.conversation.doors import Door
 from indwell.conversation.history import Entry
 from indwell.conversation.judge import interrupts
 from indwell.conversation.listener import Listener
@@ -19,6 +20,7 @@ from indwell.hearing.transcript import Transcript
 from indwell.tasks import Tasks
 
 TRUNCATABLE_REPLIES = 8
+LULL_POLL_S = 0.1
 
 
 class Call:
@@ -34,7 +36,7 @@ class Call:
         self.allows_interruption = True
         self._conversation = conversation
         self._tell_client = emit
-        self._body = body
+        self.door = Door(body, tell=self._tell)
         self._client_can_pause = client_can_pause
         self._tasks = Tasks()
         self._draft: tuple[Playback, str] | None = None
@@ -45,8 +47,11 @@ class Call:
         """What to say in place of an answer, when the last turn could not be understood."""
         self._marks: dict[str, float] | None = None
         self.listener = Listener(conversation, self, SPEAKING_RATE, emit, self._tasks)
+        conversation.speaking.add(self.hush)
 
     async def close(self) -> None:
+        self.door.tell = None
+        self._conversation.speaking.discard(self.hush)
         self.listener.close()
         self.discard()
         if self._playing:
@@ -73,14 +78,17 @@ class Call:
         if not playback:
             limit, obeys = max_tokens or self.max_tokens, kept and earlier is None
             reply = self._unheard or self._conversation.draft(scene, None, earlier, limit, obeys=obeys)
-            playback = Playback(self._conversation, reply, rate, self._emit, self._tasks)
+            playback = self._playback(reply, rate)
         marks = self._marks or {"asked": asyncio.get_running_loop().time()}
         self._unheard = self._marks = None
         if kept:
-            self._conversation.accept(playback.reply, scene, self._body)
-        self._delivered.append(playback)
-        self.listener.microphone.echo.flush()
-        playback.release(marks, paced=self.listener.open)
+            self._conversation.accept(playback.reply, scene, self.door)
+        self._release(playback, marks)
+
+    def hush(self) -> None:
+        if self._playing:
+            self._stop("client_cancelled")
+        self._tell_client(events.Hushed())
 
     def cancel(self) -> None:
         if not self._playing:
@@ -97,7 +105,7 @@ class Call:
         self._conversation.read_ahead(self.scene)
 
     def add(self, entry: Entry) -> None:
-        entry.body = self._body
+        entry.body = self.door.name
         self._conversation.add(entry)
         self._tasks.start(self._report_unsaved())
         self._unheard = self._marks = None
@@ -130,9 +138,7 @@ class Call:
     async def prepare(self, text: str) -> None:
         self.discard()
         reply = self._conversation.draft(self.scene, text, max_tokens=self.max_tokens)
-        playback = Playback(
-            self._conversation, reply, self.output_rate if self.aloud else None, self._emit, self._tasks
-        )
+        playback = self._playback(reply, self.output_rate if self.aloud else None)
         self._draft = (playback, self.scene)
         await playback.ready.wait()
 
@@ -161,6 +167,24 @@ class Call:
     @property
     def _playing(self) -> Playback | None:
         return self._delivered[-1] if self._delivered and not self._delivered[-1].ended.is_set() else None
+
+    def _playback(self, reply: Reply, rate: int | None) -> Playback:
+        return Playback(self._conversation, reply, rate, self._emit, self._tasks, self.door)
+
+    def _release(self, playback: Playback, marks: dict[str, float]) -> None:
+        self._delivered.append(playback)
+        self.listener.microphone.echo.flush()
+        playback.release(marks, paced=self.listener.open)
+
+    def _tell(self, text: str) -> None:
+        self._tasks.start(self._announce(text))
+
+    async def _announce(self, text: str) -> None:
+        """At the first moment when neither side is speaking."""
+        while self._playing or self.listener.turns.open:
+            await asyncio.sleep(LULL_POLL_S)
+        playback = self._playback(self._conversation.report(text), self.output_rate if self.aloud else None)
+        self._release(playback, {"asked": asyncio.get_running_loop().time()})
 
     async def _report_unsaved(self) -> None:
         if fault := await self._conversation.unsaved():

@@ -104,6 +104,11 @@ class ReplyEnded:
 
 
 @dataclass(frozen=True)
+class Hushed:
+    """Someone pressed stop: audio that is still queued should not be played."""
+
+
+@dataclass(frozen=True)
 class Fault:
     error: IndwellError
 
@@ -125,6 +130,7 @@ Event = (
     | ReplyPaused
     | ReplyKept
     | ReplyEnded
+    | Hushed
     | Fault
 )
 Emit = Callable[[Event], None]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from indwell.conversation.doors import Spoken
 from indwell.memory.records import new_key, now
 from indwell.models.language_model import Role
 
@@ -31,6 +32,9 @@ class Entry:
     """What it was said through."""
     used: dict[str, str] = field(default_factory=dict)
     """The memories that a reply drew on, by key."""
+    spoken: Spoken | None = None
+    about_body: bool = False
+    """It is part of an exchange that the engine answered from a body's records."""
 
 
 def newest(entries: Sequence[Entry], budget_bytes: int) -> list[Entry]:

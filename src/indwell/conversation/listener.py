@@ -1,6 +1,7 @@
 """The listening half of a call: runs the turn taker's effects against the microphone and Whisper."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -8,11 +9,13 @@ import numpy as np
 
 from indwell.audio import MAX_UTTERANCE_S, Samples
 from indwell.conversation import events
+from indwell.conversation.doors import Door, Spoken
 from indwell.conversation.history import Entry, new_id
 from indwell.conversation.prospect import Prospect
 from indwell.conversation.service import Conversation
-from indwell.conversation.turn_taking import Effect, TurnTaker
+from indwell.conversation.turn_taking import ONSET_HOPS, Effect, TurnTaker
 from indwell.errors import BadInput, ModelFailed, Unavailable
+from indwell.hearing.activity import HOP_S
 from indwell.hearing.microphone import Microphone
 from indwell.hearing.transcript import Transcript
 from indwell.hearing.utterance import Utterance
@@ -30,6 +33,7 @@ class Responder(Protocol):
     """The speaking half of a call, as the listener sees it."""
 
     scene: str
+    door: Door
 
     @property
     def interruptible(self) -> bool: ...
@@ -65,6 +69,7 @@ class Listener:
         self._failure: ModelFailed | None = None
         self._marks: dict[str, float] = {}
         self._starving: asyncio.TimerHandle | None = None
+        self._spoken = Spoken(self._loop.time())
 
     @property
     def open(self) -> bool:
@@ -95,6 +100,11 @@ class Listener:
         self._buffered_s += len(samples) / rate
         self._last_audio_at = self._loop.time()
         self._starve_after(max(STARVED_AFTER_S, min(1.5 * len(samples) / rate, 2)))
+
+    def expect_silence(self) -> None:
+        """The client sends audio only while there is a voice, and says that this one has ended."""
+        self._stop_starving()
+        self._starve_after(2 * FRAME_S)
 
     async def commit(self) -> None:
         """The client says that the turn is over."""
@@ -128,7 +138,11 @@ class Listener:
         for activity in activities:
             self.turns.replying = self._responder.interruptible
             self.turns.whisper_busy = self._transcribing > 0
-            self._apply(self.turns.hop(activity))
+            was_open = self.turns.open
+            effects = self.turns.hop(activity)
+            if self.turns.open and not was_open:
+                self._spoken = Spoken(self._loop.time() - ONSET_HOPS * HOP_S, over_reply=self.turns.replying)
+            self._apply(effects)
         if self.turns.automatic and not self.turns.open and self._utterance.trailed_off:
             self._utterance = self._utterance.successor()  # A sound too brief to begin a turn.
 
@@ -178,7 +192,10 @@ class Listener:
             heard, self._failure = Transcript(), error
         finally:
             self._transcribing -= 1
-        is_final = final is not None and final is self._heard
+        is_final, door = final is not None and final is self._heard, self._responder.door
+        self._conversation.overhear(heard.text, self._item_id, door.name, whole=is_final, spoken=self._spoken)
+        if self._conversation.own_voice.explains(heard.text, self._spoken.began_at, other_than=door):
+            heard = Transcript()
         if final and is_final:
             self._marks["hearing"] = self._loop.time()
             final.set_result(heard)
@@ -226,7 +243,8 @@ class Listener:
     def _finish(self) -> None:
         assert self._heard
         heard, failure, marks = self._heard.result(), self._failure, self._marks
-        turn = events.Heard(Entry("user", heard.text, self._item_id), heard.language, self._utterance.seconds)
+        entry = Entry("user", heard.text, self._item_id, spoken=replace(self._spoken, confidence=heard.confidence))
+        turn = events.Heard(entry, heard.language, self._utterance.seconds)
         self._forget()
         self._responder.answer(turn, failure, marks)
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 
 from indwell.conversation import events
+from indwell.conversation.doors import Door
 from indwell.conversation.loudspeaker import Loudspeaker
 from indwell.conversation.reply import Reply
 from indwell.conversation.service import Conversation
@@ -22,7 +23,7 @@ WORD_MARGIN_S = 0.03
 
 class Playback:
     def __init__(
-        self, conversation: Conversation, reply: Reply, rate: int | None, emit: events.Emit, tasks: Tasks
+        self, conversation: Conversation, reply: Reply, rate: int | None, emit: events.Emit, tasks: Tasks, door: Door
     ) -> None:
         """Without a `rate`, the reply is only shown."""
         self.reply = reply
@@ -32,6 +33,7 @@ class Playback:
         self.ended = asyncio.Event()
         self._conversation = conversation
         self._emit = emit
+        self._door = door
         self._clock = asyncio.get_running_loop().time
         self._speaker = Loudspeaker()
         self._released = asyncio.Event()
@@ -42,8 +44,7 @@ class Playback:
         self._emotion = ""
         self._marks: dict[str, float] = {}
         self._ready_at = 0.0
-        if reply.waits_for_acceptance:
-            self._mark_ready()
+        reply.on_waiting = self._mark_ready
         self._showing = tasks.start(self._show())
         self._task = tasks.start(self._deliver())
 
@@ -159,6 +160,7 @@ class Playback:
             self._emit(events.ReplyAudio(samples))
             if not self._speaker.sent_s:
                 self._report_latency()
+            self._conversation.own_voice.sounds(self.reply.script, self._door, len(samples) / rate)
             self._speaker.send(len(samples) / rate, self._clock())
             while words and (words[0].ends_s <= self._speaker.sent_s or start + packet >= len(speech.samples)):
                 self._emit(events.ReplyWords(words.popleft().text))

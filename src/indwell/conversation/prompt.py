@@ -31,7 +31,9 @@ def _checked(text: str, limit: int, subject: str) -> str:
 
 
 class Prompt:
-    def __init__(self, character: Character, language: Language, style: Style, recollection: Recollection) -> None:
+    def __init__(
+        self, character: Character, language: Language, style: Style, recollection: Recollection, body_rule: str = ""
+    ) -> None:
         self._persona = character.persona
         self._examples = [
             message
@@ -47,6 +49,10 @@ class Prompt:
         if style.emotion_tags and len(character.emotions) > 1:
             tags = " ".join(f"[{name}]" for name in character.emotions)
             self._rules += " " + language.rules.emotion_tags.format(tags=tags)
+        # A small model imitates whatever it reads, and would answer ordinary talk with "Okay, I'll sit down".
+        self._shows_deeds = not style.falls_into_ruts
+        if body_rule and self._shows_deeds:
+            self._rules += " " + body_rule
         self.history_bytes = style.history_bytes
         if recollection.person.mode == "assistant":
             self._rules += " " + recollection.phrases.prompt_direct
@@ -56,6 +62,7 @@ class Prompt:
         """`heard` is a message of the user's that is not in the history, and may still be empty."""
         messages = [Message("system", "\n\n".join(filter(None, [self._persona, scene, self._rules]))), *self._examples]
         said = [entry for entry in entries if entry.text and (self._shows_memories or not entry.used)]
+        said = [entry for entry in said if self._shows_deeds or not entry.about_body]
         said += [] if heard is None else [Entry("user", heard)]
         # The history is trimmed while idle; this limit only catches turns that leave no idle time.
         for entry in newest(said, 2 * self.history_bytes):

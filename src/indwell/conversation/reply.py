@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing, suppress
 
+from indwell.conversation.deeds import Deed
+from indwell.conversation.doors import Door
 from indwell.conversation.history import Entry
 from indwell.errors import IndwellError, ModelFailed
 from indwell.languages import Language
@@ -35,10 +37,10 @@ class Reply:
         """Cleared to hold the writing, while the reply may yet be thrown away."""
         self.wanted.set()
         self.writer: asyncio.Task[None] | None = None
-        self.waits_for_acceptance = False
-        """It answers a command, and so has no words until that has been carried out."""
-        self.accepted: asyncio.Future[Sequence[Entry]] = asyncio.Future()
-        """With the user's last two messages."""
+        self.deed: Deed | None = None
+        self.on_waiting: Callable[[], None] = lambda: None
+        """Called if it answers a command, and so has no words until it is accepted."""
+        self._accepted: asyncio.Future[tuple[Sequence[Entry], Door]] = asyncio.Future()
         self._settled: Callable[[], None] = lambda: None
         self._character = character
         self._language = language
@@ -50,10 +52,20 @@ class Reply:
         self.script.finish()
         return self
 
-    def accept(self, said: Sequence[Entry], body: str) -> None:
-        self.entry.body = body
-        if not self.accepted.done():
-            self.accepted.set_result(said)
+    def preface(self, text: str) -> None:
+        """Words of the engine's that come before whatever is written."""
+        for part in self._splitter.feed(f"{text} "):
+            self._add(part)
+
+    def accept(self, history: Sequence[Entry], door: Door) -> None:
+        self.entry.body = door.name
+        if not self._accepted.done():
+            self._accepted.set_result((history, door))
+
+    async def acceptance(self) -> tuple[Sequence[Entry], Door]:
+        """The history up to the message that it answers, and where that came from. A draft never gets past this."""
+        self.on_waiting()
+        return await self._accepted
 
     def on_settled(self, callback: Callable[[], None]) -> None:
         """Called when its text is whole, and again whenever it is cut short."""

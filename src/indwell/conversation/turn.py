@@ -1,11 +1,15 @@
 """A whole turn at once, for doors that do not stream audio."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from indwell.audio import SILENCE, SPEAKING_RATE, Sound
+from indwell.bodies.words import Request
+from indwell.conversation.deeds import Deed
+from indwell.conversation.doors import Door, Spoken
 from indwell.conversation.history import Entry
 from indwell.conversation.prompt import checked_message, checked_scene
 from indwell.conversation.reply import Reply
@@ -14,6 +18,7 @@ from indwell.errors import BadInput, IndwellError
 from indwell.hearing.transcript import Transcript
 from indwell.hearing.utterance import transcribe_recording
 from indwell.speaking.speech import speak
+from indwell.work.items import Record
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Turn:
     visemes: list[tuple[str, float]]
     used: dict[str, str]
     unsaved: IndwellError | None
+    started: list[Record]
+    proposed: Request | None
 
 
 def begin_turn(
@@ -36,11 +43,12 @@ def begin_turn(
     scene: str = "",
     earlier: Sequence[Entry] | None = None,
     max_tokens: int | None = None,
+    spoken: Spoken | None = None,
 ) -> Reply:
     text, scene = checked_message(text), checked_scene(scene)
     reply = conversation.draft(scene, text, earlier, max_tokens)
-    conversation.add(Entry("user", text, body=body))
-    conversation.accept(reply, scene, body)
+    conversation.add(Entry("user", text, body=body, spoken=spoken))
+    conversation.accept(reply, scene, Door(body))
     return reply
 
 
@@ -66,11 +74,13 @@ async def hear_recording(conversation: Conversation, recording: Sound) -> Transc
 
 
 async def take_turn(conversation: Conversation, text: str = "", recording: Sound | None = None, *, aloud: bool) -> Turn:
-    language = None
+    language, spoken = None, None
     if recording:
+        began_at = asyncio.get_running_loop().time() - recording.seconds
         heard = await hear_recording(conversation, recording)
+        spoken = Spoken(began_at, heard.confidence)
         text, language = f"{text} {heard.text}".strip(), heard.language
-    reply = begin_turn(conversation, text, "api")
+    reply = begin_turn(conversation, text, "api", spoken=spoken)
     try:
         speech = [piece async for piece in speak(reply.script, conversation.voice, SPEAKING_RATE)] if aloud else []
         shown = "".join([piece async for piece in delivered(reply)])
@@ -79,7 +89,18 @@ async def take_turn(conversation: Conversation, text: str = "", recording: Sound
         raise
     sound = Sound(np.concatenate([SILENCE, *(piece.samples for piece in speech)]), SPEAKING_RATE) if aloud else None
     visemes = [viseme for piece in speech for viseme in piece.visemes]
+    deed = reply.deed or Deed("")
     unsaved = await conversation.unsaved()
     return Turn(
-        reply.heard, language, reply.script.said, shown, reply.emotion(), sound, visemes, reply.entry.used, unsaved
+        reply.heard,
+        language,
+        reply.script.said,
+        shown,
+        reply.emotion(),
+        sound,
+        visemes,
+        reply.entry.used,
+        unsaved,
+        deed.started,
+        deed.proposed,
     )

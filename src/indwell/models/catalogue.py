@@ -22,6 +22,8 @@ class Style(Section):
     """Whether it has to be steered away from its own earlier words."""
     weighs_memories: bool = True
     """Whether it can be trusted to answer from memories. If not, the engine says them itself."""
+    calls_tools: bool = True
+    """Whether it can pick an action for a roundabout request. If not, the sentence encoder does."""
     temperature: float = 0.7
     repeat_penalty: float = 1.0
 

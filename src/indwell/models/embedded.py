@@ -9,10 +9,21 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from indwell.errors import ModelFailed
 from indwell.models.arbiter import Arbiter, Urgency
 from indwell.models.catalogue import Style
-from indwell.models.language_model import END_OF_MESSAGE, Message, OutOfTokens, Unwanted
+from indwell.models.language_model import (
+    END_OF_MESSAGE,
+    MAX_CALL_TOKENS,
+    MAX_CALLS,
+    Message,
+    OutOfTokens,
+    Tool,
+    ToolCall,
+    Unwanted,
+)
 from indwell.models.machine import llama_environment
 from indwell.models.sidecar import Sidecar
 
@@ -24,6 +35,7 @@ FIRST_BURSTS = (2, 1, 1, 2)
 """Tokens in a reply's first steps: the voice starts as soon as it has a word or two."""
 MAX_DETOURS = 8
 _SLOT = "\ue000"
+_CALLS = TypeAdapter(list[ToolCall])
 
 
 def server_orders(folder: Path, threads: int) -> dict[str, Any]:
@@ -98,6 +110,29 @@ class EmbeddedModel:
             if ended:
                 return
         raise OutOfTokens
+
+    async def choose(self, messages: Sequence[Message], tools: Sequence[Tool], rule: str) -> list[ToolCall]:
+        """The tools come after the conversation, so that its cache survives. A grammar holds the answer to them."""
+        functions = [tool["function"] for tool in tools]
+        menu = "\n".join(f"{each['name']}: {each.get('description', '')}" for each in functions)
+        asked = Message("user", f"{messages[-1].content}\n\n({rule}\n{menu})")
+        shapes = [
+            {
+                "type": "object",
+                "properties": {"name": {"const": each["name"]}, "arguments": each["parameters"]},
+                "required": ["name", "arguments"],
+                "additionalProperties": False,
+            }
+            for each in functions
+        ]
+        schema = {"type": "array", "items": {"anyOf": shapes}, "maxItems": MAX_CALLS}
+        tokens, closing = await self._encode([*messages[:-1], asked])
+        options = {"json_schema": schema, "n_predict": MAX_CALL_TOKENS, "temperature": 0, "return_tokens": True}
+        result = await self._complete(Urgency.REPLY, tokens + closing, options)
+        try:
+            return _CALLS.validate_json(await self._text(result["tokens"][:-1]))
+        except ValidationError as error:
+            raise ModelFailed("The language model did not finish choosing.") from error
 
     async def _text(self, tokens: list[int]) -> str:
         """A step can end inside a character, so the text is always taken from all of a reply's tokens."""

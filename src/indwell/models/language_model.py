@@ -2,7 +2,9 @@
 
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel
 
 from indwell.models.catalogue import Style
 
@@ -22,6 +24,17 @@ class Message:
     content: str
 
 
+Tool = dict[str, Any]
+"""In OpenAI's form."""
+MAX_CALLS = 5
+MAX_CALL_TOKENS = 200
+
+
+class ToolCall(BaseModel):
+    name: str
+    arguments: dict[str, Any] = {}
+
+
 class LanguageModel(Protocol):
     """Every method raises `ModelFailed` when the model breaks off or misses its deadline."""
 
@@ -32,6 +45,9 @@ class LanguageModel(Protocol):
 
     async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
         """How the last message may go on, with probabilities; None if the model cannot say."""
+
+    async def choose(self, messages: Sequence[Message], tools: Sequence[Tool], rule: str) -> list[ToolCall]:
+        """The tools that the last message asks for, if any. `rule` says when to call one."""
 
     def reply(
         self, messages: Sequence[Message], max_tokens: int, unwanted: Unwanted | None = None

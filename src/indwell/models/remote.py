@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +12,7 @@ import httpx
 
 from indwell.errors import ModelFailed
 from indwell.models.catalogue import Style
-from indwell.models.language_model import Message, OutOfTokens, Unwanted
+from indwell.models.language_model import MAX_CALL_TOKENS, Message, OutOfTokens, Tool, ToolCall, Unwanted
 from indwell.settings import LanguageModelSettings, is_loopback
 
 CHECK_TIMEOUT_S = 3
@@ -56,13 +57,40 @@ class RemoteModel:
     async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
         return None
 
+    async def choose(self, messages: Sequence[Message], tools: Sequence[Tool], rule: str) -> list[ToolCall]:
+        ruled = [Message("system", f"{messages[0].content}\n\n{rule}".strip()), *messages[1:]]
+        written: defaultdict[int, dict[str, str]] = defaultdict(lambda: {"name": "", "arguments": ""})
+        fault = self.fault
+        try:
+            async with self._explained(), aclosing(self._deltas(ruled, MAX_CALL_TOKENS, tools=tools)) as deltas:
+                async for delta in deltas:
+                    for position, call in enumerate(delta.get("tool_calls") or ()):
+                        for key, so_far in (parts := written[call.get("index", position)]).items():
+                            parts[key] = so_far + (call["function"].get(key) or "")
+                return [
+                    ToolCall(name=c["name"], arguments=json.loads(c["arguments"] or "{}")) for c in written.values()
+                ]
+        except OutOfTokens:
+            return []
+        finally:
+            self.fault = fault  # A server that takes no tools can still talk.
+
     async def reply(
         self, messages: Sequence[Message], max_tokens: int, unwanted: Unwanted | None = None
     ) -> AsyncGenerator[str]:
+        async with aclosing(self._deltas(messages, max_tokens)) as deltas:
+            async for delta in deltas:
+                # JSON can carry half a character.
+                if text := str(delta.get("content") or "").encode(errors="ignore").decode():
+                    yield text
+
+    async def _deltas(
+        self, messages: Sequence[Message], max_tokens: int, **more: Any
+    ) -> AsyncGenerator[dict[str, Any]]:
         if not self.name:
             await self.check()
         body = {"model": self.name, "messages": list(map(asdict, messages)), "max_tokens": max_tokens, "stream": True}
-        request = self._http.build_request("POST", "/chat/completions", json=body)
+        request = self._http.build_request("POST", "/chat/completions", json=body | more)
         clock = asyncio.get_running_loop().time
         async with self._explained():
             # Only text moves the deadline: keep-alive lines and endless reasoning do not.
@@ -77,9 +105,9 @@ class RemoteModel:
                         line = await anext(lines, None)
                     if line is None:
                         raise httpx.ReadError("the reply broke off")
-                    text, finished = _read_event(line)
-                    if text:
-                        yield text
+                    delta, finished = _read_event(line)
+                    if delta.get("content") or delta.get("tool_calls"):
+                        yield delta
                         deadline = clock() + self._timeout_s
             finally:
                 await response.aclose()
@@ -106,13 +134,12 @@ class RemoteModel:
             raise ModelFailed(self.fault) from error
 
 
-def _read_event(line: str) -> tuple[str, str | None]:
-    """The text in one line of the stream and, if the reply ends there, why."""
+def _read_event(line: str) -> tuple[dict[str, Any], str | None]:
+    """What is new in one line of the stream and, if the reply ends there, why."""
     if not line.startswith("data:"):
-        return "", None
+        return {}, None
     data = line.removeprefix("data:").strip()
     if data == "[DONE]":
-        return "", "stop"
+        return {}, "stop"
     choice: dict[str, Any] = next(iter(json.loads(data)["choices"]), {})
-    text = str((choice.get("delta") or {}).get("content") or "")
-    return text.encode(errors="ignore").decode(), choice.get("finish_reason")  # JSON can carry half a character.
+    return choice.get("delta") or {}, choice.get("finish_reason")

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
@@ -10,6 +11,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from indwell import audio
 from indwell.app.companion import Companion, Status
+from indwell.bodies import words
 from indwell.conversation.turn import take_turn
 from indwell.server.callers import Caller
 from indwell.server.realtime.wire import memories, timeline
@@ -28,8 +30,8 @@ class TurnAnswer(BaseModel):
     said: str
     shown: str
     emotion: str
-    actions: list[dict[str, Any]] = []
-    proposal: dict[str, Any] | None = None
+    actions: list[dict[str, Any]] = Field(description="What was started: `id`, `body`, `name` and `args`.")
+    proposal: dict[str, Any] | None = Field(description="What awaits a yes: its `steps`, and the first one's fields.")
     language: str | None = Field(description="The language that was detected in the audio.")
     audio: str | None = Field(description="A WAV file in base64.")
     visemes: list[dict[str, Any]]
@@ -57,6 +59,11 @@ class ConversationSoFar(BaseModel):
     messages: list[ChatMessage]
 
 
+def _proposal(request: words.Request) -> dict[str, Any]:
+    steps = list(map(asdict, request.steps))
+    return {"body": request.body, **steps[0], "steps": steps}
+
+
 def routes(companion: Companion) -> APIRouter:
     router = APIRouter()
 
@@ -81,6 +88,8 @@ def routes(companion: Companion) -> APIRouter:
             said=taken.said,
             shown=taken.shown,
             emotion=taken.emotion,
+            actions=[{"id": record.item.id, **record.item.content} for record in taken.started],
+            proposal=_proposal(taken.proposed) if taken.proposed else None,
             language=taken.language,
             audio=base64.b64encode(taken.sound.wav()).decode() if taken.sound else None,
             visemes=timeline(taken.visemes),

@@ -1,8 +1,6 @@
 """Running the doors on a port."""
 
 import asyncio
-import errno
-import os
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -14,8 +12,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from indwell.app.companion import Companion
-from indwell.errors import Unavailable
-from indwell.server import api, chat_completions, memory_api, pages, transfers
+from indwell.server import api, bodies_api, chat_completions, memory_api, pages, transfers, work_api
 from indwell.server.guard import Guard
 from indwell.server.keys import Keys
 from indwell.server.problems import explain_errors
@@ -30,6 +27,11 @@ def build_app(companion: Companion, keys: Keys) -> ASGIApp:
     app = FastAPI(title="Indwell", version=version("indwell"), docs_url=None, redoc_url=None)
     app.state.companion = companion
     for router in (
+        bodies_api.stop_route(companion),  # Routes are tried in order.
+        bodies_api.driving_routes(companion),
+        bodies_api.keeping_routes(companion),
+        bodies_api.setup_routes(companion),
+        work_api.routes(companion),
         api.routes(companion),
         chat_completions.routes(companion),
         realtime.routes(),
@@ -41,21 +43,6 @@ def build_app(companion: Companion, keys: Keys) -> ASGIApp:
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     explain_errors(app)
     return Guard(app, keys, companion.settings.host, companion.settings.allowed_hosts)
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        if error.errno in (errno.EADDRINUSE, getattr(errno, "WSAEADDRINUSE", None)):
-            raise Unavailable(f"Port {port} is already in use. Stop what uses it, or pass --port.") from error
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise Unavailable(f"Cannot listen on {host} port {port}: {cause}. Check --host and --port.") from error
-    except TypeError as error:  # How the socket module refuses a name that it cannot encode.
-        raise Unavailable(f"Cannot listen on {host}: no such address. Check --host.") from error
-    # Connections inherit this. Without it, a reply's first audio can wait 40 ms behind the events before it.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def local_url(listener: socket.socket) -> str:

@@ -8,7 +8,15 @@ from starlette.responses import JSONResponse
 from indwell.documents import explain
 from indwell.errors import BadInput, IndwellError
 
-_STATUSES = {"guest_mode": 403, "not_found": 404, "disk_full": 507}
+_STATUSES = {
+    "guest_mode": 403,
+    "owner_only": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "body_exists": 409,
+    "too_many": 429,
+    "disk_full": 507,
+}
 
 
 def describe(error: IndwellError) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """A reply as it is being written: the splitter's parts, collected for those who show and speak it."""
 
-import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from indwell.speaking.splitter import Emotion, Part, SentenceEnd, Text
+from indwell.tasks import Signal
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Script:
         self.finished = False
         self.seconds_per_character = 0.0
         """How fast the model is writing."""
-        self._changed = asyncio.Event()
+        self._changed = Signal()
 
     @property
     def said(self) -> str:
@@ -49,7 +49,7 @@ class Script:
                         spoken = spoken.lstrip() if line.text.endswith(" ") else spoken
                         line.text += spoken
                         line.shown_ends += [len(self.shown)] * len(spoken)
-        self._announce()
+        self._changed.announce()
 
     def finish(self) -> None:
         self.add([SentenceEnd()])
@@ -57,7 +57,3 @@ class Script:
 
     async def changed(self) -> None:
         await self._changed.wait()
-
-    def _announce(self) -> None:
-        self._changed.set()
-        self._changed = asyncio.Event()

@@ -116,6 +116,8 @@ class Wire:
                 self.send("indwell.text.kept", item_id=entry.id, text=entry.text)
             case events.ReplyEnded():
                 self._end(self._response, event)
+            case events.Hushed():
+                self.send("indwell.stopped")
             case events.Fault(error):
                 self.error(error)
             case _:

@@ -1,0 +1,89 @@
+"""The contract that every body keeps."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol
+
+from pydantic import BaseModel
+
+from indwell.audio import Samples
+from indwell.bodies.actions import Action, Step
+from indwell.bodies.roster import Entry
+from indwell.bodies.speech import Speaker
+from indwell.outcomes import Outcome
+
+
+@dataclass
+class Command:
+    """One step, on its way to a body. It has been checked and saved."""
+
+    step: Step
+    note: Callable[[str, str], None]
+    """Takes a stage that it has reached, such as "sent", and what identifies it on the wire."""
+    reconcile: Callable[[Outcome], None]
+    """Takes evidence that turns up after the outcome was given as unknown."""
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when a continuous action is to come to an orderly end."""
+
+
+class Hearer(Protocol):
+    def __call__(self, samples: Samples, *, voice: bool) -> None:
+        """Audio at the hearing rate. Without `voice`, the body has fallen silent and may send no more."""
+
+
+class Body(ABC):
+    """Saving, ordering, expiry, holds and at-most-once are done before a command gets here."""
+
+    class Options(BaseModel, extra="forbid"):
+        """The settings of this kind of body."""
+
+    can_emulate: ClassVar[bool] = False
+    actions: Mapping[str, Action]
+    """What it can do; while it is not connected, what it is expected to."""
+    connected = False
+    moving = False
+    """Whether any movement is queued or running."""
+    speaker: Speaker | None = None
+    hearer: Hearer | None = None
+    """Set from outside. A body with a microphone calls it."""
+    still: bytes | None = None
+    """Its latest JPEG, which is kept nowhere else."""
+
+    def __init__(self, entry: Entry, changed: Callable[[], None]) -> None:
+        """Call `changed` when `connected` or the `obstacle` changes."""
+        self.entry = entry
+        self.changed = changed
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @abstractmethod
+    async def perform(self, command: Command) -> Outcome:
+        """Send it once, before awaiting anything, and follow it to its end. If in doubt, the outcome is unknown."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Put a stop on the wire now. It must not wait, or touch the disk."""
+
+    def obstacle(self) -> str:
+        """Why a movement has to wait, if it has."""
+        return ""
+
+    def set_moving(self, moving: bool) -> None:
+        self.moving = moving
+
+    def reconfigure(self, entry: Entry) -> None:
+        self.entry = entry
+
+    def express(self, emotion: str) -> None:  # noqa: B027  (a body need not have a face)
+        """Show a reply's emotion, without moving."""
+
+    def report(self) -> dict[str, Any]:
+        """Its live state, for the page."""
+        return {}
+
+    async def run(self) -> None:  # noqa: B027
+        """Keep up its connection, until cancelled."""

@@ -1,0 +1,159 @@
+"""A home's bodies: adding and changing them, and stopping them."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
+
+from indwell.bodies.ainekio.gateway import Gateway
+from indwell.bodies.ainekio.robot import Ainekio
+from indwell.bodies.audit import Audit
+from indwell.bodies.body import Body
+from indwell.bodies.permits import Permits
+from indwell.bodies.roster import MAX_BODIES, Entry, Network, Roster, digest_of
+from indwell.documents import explain
+from indwell.errors import BadInput
+from indwell.home import Home
+from indwell.tasks import Tasks
+
+KINDS: dict[str, type[Body]] = {"ainekio": Ainekio}
+
+
+class Bodies:
+    def __init__(self, home: Home, robot_port: int, kinds: Mapping[str, type[Body]] = KINDS) -> None:
+        self.all: dict[str, Body] = {}
+        self.roster = Roster(home.folder / "bodies.json")
+        self.permits = Permits(home.folder / "permits")
+        self.audit = Audit(home.logs / "audit.jsonl")
+        self.gateway = Gateway(robot_port, self.all, self.roster, self.audit)
+        self.stops = 0
+        """How many there have been, so that a request can tell that one came after it."""
+        self.watchers: list[Callable[[Body], None]] = []
+        """Told when a body comes, goes, connects, disconnects, is stopped or becomes free."""
+        self._kinds = kinds
+        self._live = False
+        self._tasks = Tasks()
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._editing = asyncio.Lock()
+
+    def load(self) -> None:
+        self.roster.load()
+        for entry in self.roster.stored.bodies.values():
+            self._admit(entry)
+
+    async def connect(self) -> None:
+        """Only the server does. Until then no body is reached."""
+        self._live = True
+        await self._follow_roster()
+
+    async def close(self) -> None:
+        await self._tasks.close()
+        await self.gateway.close()
+        self.audit.close()
+
+    def get(self, body_id: str, profile: str | None = None) -> Body:
+        """Given a `profile`, only one that is bound to it."""
+        if (body := self.all.get(body_id)) and profile in (None, body.entry.profile):
+            return body
+        raise BadInput(f"There is no body '{body_id[:64]}'. `indwell body list` shows them.", code="not_found")
+
+    def of(self, profile: str | None) -> list[Body]:
+        return [body for body in self.all.values() if profile in (None, body.entry.profile)]
+
+    def stop(self, who: Mapping[str, str], only: Iterable[Body] | None = None) -> list[Body]:
+        """Every wire comes first. Returns the bodies that were reached."""
+        bodies = list(self.all.values() if only is None else only)
+        reached = [body for body in sorted(bodies, key=lambda body: not body.moving) if body.connected]
+        for body in reached:
+            body.stop()
+        self.stops += 1
+        for body in bodies:
+            self.permits.withdraw(body.id)
+            self._tell(body.id)
+        if bodies:
+            self.audit.write("stop", bodies[0].id if only else "", reached=[body.id for body in reached], **who)
+        return reached
+
+    async def add(self, entry: Entry) -> Body:
+        async with self._editing:
+            # Ids name files, and some file systems ignore letter case.
+            if entry.id.lower() in map(str.lower, self.all):
+                raise BadInput(f"A body named '{entry.id}' exists. Choose another id.", code="body_exists")
+            if len(self.all) >= MAX_BODIES:
+                raise BadInput(f"A home holds at most {MAX_BODIES} bodies. Remove one.")
+            entry = self._checked(entry)
+            if self._live and issubclass(self._kinds[entry.kind], Ainekio):
+                await self.gateway.listen(self.roster.stored.network)
+            self._save(entry)
+            self.permits.grant(entry.id)
+            self._admit(entry)
+            self.audit.write("added", entry.id, kind=entry.kind)
+            await self._follow_roster()
+            return self.all[entry.id]
+
+    def change(self, body: Body, **changes: Any) -> None:
+        self._save(entry := self._checked(body.entry.model_copy(update=changes)))
+        body.reconfigure(entry)
+        self.audit.write("changed", body.id, settings=sorted(changes))
+        self._tell(body.id)
+
+    def issue_token(self, body: Body) -> str:
+        """Any earlier one ends, with its connection."""
+        self.change(body, token_digest=digest_of(token := secrets.token_hex(16)))
+        return token
+
+    async def remove(self, body: Body, who: Mapping[str, str]) -> None:
+        async with self._editing:
+            self.roster.update(bodies={key: each for key, each in self.roster.stored.bodies.items() if key != body.id})
+            if body.moving:
+                self.stop(who, [body])
+            self.permits.withdraw(body.id)
+            self.all.pop(body.id, None)
+            self.audit.write("removed", body.id)
+            await self._follow_roster()
+            for watcher in self.watchers:
+                watcher(body)
+
+    async def set_network(self, network: Network) -> None:
+        if network.advertise and not network.lan:
+            raise BadInput("The gateway can be advertised only if it listens on the LAN. Choose both.")
+        async with self._editing:
+            if self.gateway.listening:
+                await self.gateway.listen(network)
+            self.roster.update(network=network)
+            self.audit.write("network", "", **network.model_dump())
+
+    def _checked(self, entry: Entry) -> Entry:
+        if not (kind := self._kinds.get(entry.kind)):
+            raise BadInput(f"There is no kind of body '{entry.kind[:64]}'. Choose from: {', '.join(self._kinds)}.")
+        if entry.virtual and not kind.can_emulate:
+            raise BadInput(f"There is no emulator for a body of kind {entry.kind}.")
+        try:
+            return entry.model_copy(update={"options": kind.Options(**entry.options).model_dump(mode="json")})
+        except ValidationError as error:
+            raise BadInput(f"The body's settings are not valid. {explain(error.errors()[0])}") from error
+
+    def _save(self, entry: Entry) -> None:
+        self.roster.update(bodies=self.roster.stored.bodies | {entry.id: entry})
+
+    def _admit(self, entry: Entry) -> None:
+        self.all[entry.id] = self._kinds[entry.kind](self._checked(entry), partial(self._tell, entry.id))
+        self._tell(entry.id)
+
+    async def _follow_roster(self) -> None:
+        if not self._live:
+            return
+        for body_id in self._running.keys() - self.all.keys():
+            (task := self._running.pop(body_id)).cancel()
+            await asyncio.wait([task])
+        for body_id in self.all.keys() - self._running.keys():
+            self._running[body_id] = self._tasks.start(self.all[body_id].run())
+        await self.gateway.follow_roster()
+
+    def _tell(self, body_id: str) -> None:
+        if body := self.all.get(body_id):
+            for watcher in self.watchers:
+                watcher(body)

@@ -1,0 +1,243 @@
+"""Adding, watching, driving and stopping bodies."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.responses import JSONResponse, Response
+
+from indwell.app.companion import Companion
+from indwell.bodies.actions import Step
+from indwell.bodies.ainekio.robot import Ainekio
+from indwell.bodies.body import Body
+from indwell.bodies.roster import BodyId, BodyName, Entry, Network, Policy
+from indwell.bodies.speech import Delivery
+from indwell.bodies.words import Phrasebook
+from indwell.conversation.body_call import say_through
+from indwell.conversation.embodiment import Verdict
+from indwell.conversation.prompt import checked_message
+from indwell.documents import explain
+from indwell.errors import BadInput
+from indwell.server.callers import Owner, Visitor, asker_of
+from indwell.server.work_api import WorkView, view_of
+from indwell.work.items import ID_PATTERN
+
+Json = dict[str, Any]
+MAX_STEPS = 9
+
+
+class NewBody(BaseModel):
+    """Any other field is a setting of that kind of body."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: str
+    id: BodyId
+    name: BodyName | None = None
+    profile: str | None = None
+    virtual: bool = Field(default=False, description="Run an emulator of it inside Indwell.")
+
+
+class BodyChanges(BaseModel, extra="forbid"):
+    name: BodyName | None = None
+    profile: str | None = None
+    policy: Json = {}
+    options: Json = {}
+
+
+class StepRequest(BaseModel, extra="forbid"):
+    name: str
+    args: Json | None = None
+
+    @property
+    def step(self) -> Step:
+        return Step(self.name, self.args or {})
+
+
+class _Keyed(BaseModel, extra="forbid"):
+    id: str | None = Field(default=None, pattern=ID_PATTERN, description="Sent again, it never acts again.")
+
+
+class ActionRequest(_Keyed, StepRequest):
+    pass
+
+
+class SequenceRequest(_Keyed):
+    steps: list[StepRequest] = Field(min_length=2, max_length=MAX_STEPS)
+
+
+class Words(BaseModel, extra="forbid"):
+    text: str
+
+
+def stop_route(companion: Companion) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/api/stop")
+    async def stop(request: Request) -> Response:
+        """Stops every body and all speech. It needs no model, profile or disk, and any token may ask."""
+        reached = companion.wardrobe.bodies.stop(asker_of(request).facts)
+        companion.hush()
+        return JSONResponse({"stopped": [body.id for body in reached]})
+
+    return router
+
+
+def _describer(companion: Companion) -> Callable[[Body], Json]:
+    wardrobe, words = companion.wardrobe, Phrasebook(companion.language.code)
+
+    def described(body: Body) -> Json:
+        offered = list(body.actions.values()) if body.connected else []
+        return body.entry.model_dump(exclude={"token_digest"}) | {
+            "connected": body.connected,
+            "moving": body.moving,
+            "stopped": not wardrobe.bodies.permits.of(body.id),
+            "has_token": bool(body.entry.token_digest),
+            "actions": [action.name for action in offered],
+            "declarations": [
+                {
+                    "name": action.name,
+                    "label": words.label(action),
+                    "risk": action.risk,
+                    "continuous": action.continuous,
+                    "parameters": action.schema,
+                }
+                for action in offered
+            ],
+            "unknown": [record.item.id for record in wardrobe.mover.unreconciled(body)],
+            "state": body.report(),
+        }
+
+    return described
+
+
+def driving_routes(companion: Companion) -> APIRouter:
+    """A profile's token reaches the bodies that are bound to that profile."""
+    router = APIRouter(prefix="/api/bodies")
+    wardrobe, bodies, described = companion.wardrobe, companion.wardrobe.bodies, _describer(companion)
+
+    @router.post("/{body_id}/actions", status_code=202)
+    async def act(body_id: str, asked: ActionRequest, profile: Visitor, request: Request) -> WorkView:
+        """Answers once the action is saved. The same id with other content is 409."""
+        [record] = await wardrobe.mover.ask(bodies.get(body_id, profile), [asked.step], asker_of(request), asked.id)
+        return view_of(record, companion)
+
+    @router.post("/{body_id}/sequences", status_code=202)
+    async def act_in_turn(body_id: str, asked: SequenceRequest, profile: Visitor, request: Request) -> list[WorkView]:
+        """Each step waits for the one before to complete. Their ids are `id.1`, `id.2` and so on."""
+        steps = [each.step for each in asked.steps]
+        records = await wardrobe.mover.ask(bodies.get(body_id, profile), steps, asker_of(request), asked.id)
+        return [view_of(record, companion) for record in records]
+
+    @router.get("")
+    async def listed(profile: Visitor) -> Response:
+        return JSONResponse([described(body) for body in bodies.of(profile)])
+
+    @router.get("/{body_id}")
+    async def one(body_id: str, profile: Visitor) -> Json:
+        return described(bodies.get(body_id, profile))
+
+    @router.post("/{body_id}/say")
+    async def say(body_id: str, words: Words, profile: Visitor, request: Request) -> Delivery:
+        """Answers when the speech is over."""
+        body = bodies.get(body_id, profile)
+        conversation = await companion.conversation_of(body.entry.profile)
+        delivery = await say_through(body, conversation, checked_message(words.text))
+        bodies.audit.write("spoke", body.id, **asdict(delivery), **asker_of(request).facts)
+        return delivery
+
+    @router.get("/{body_id}/still")
+    async def still(body_id: str, profile: Visitor) -> Response:
+        if not (jpeg := bodies.get(body_id, profile).still):
+            raise BadInput("That body has sent no still. Ask it for a photo.", code="not_found")
+        return Response(jpeg, media_type="image/jpeg")
+
+    return router
+
+
+def keeping_routes(companion: Companion) -> APIRouter:
+    """Only the owner adds, changes and calibrates."""
+    router = APIRouter(prefix="/api/bodies", dependencies=[Owner])
+    wardrobe, bodies, described = companion.wardrobe, companion.wardrobe.bodies, _describer(companion)
+
+    def keyed(body: Body) -> Json:
+        """The token is shown once: only its digest is stored."""
+        if body.entry.virtual or not isinstance(body, Ainekio):
+            return described(body)
+        token, urls = bodies.issue_token(body), bodies.gateway.urls
+        return described(body) | {"token": token, "url": urls[0], "urls": urls}
+
+    @router.post("", status_code=201)
+    async def add(new: NewBody) -> Json:
+        profile = companion.profiles.get(new.profile or companion.settings.profile).id
+        facts = new.model_dump(include={"id", "kind", "virtual"})
+        entry = Entry(**facts, name=new.name or new.id, profile=profile, options=new.model_extra or {})
+        return keyed(await wardrobe.add(entry))
+
+    @router.patch("/{body_id}")
+    async def change(body_id: str, asked: BodyChanges) -> Json:
+        body = bodies.get(body_id)
+        changes = asked.model_dump(exclude_defaults=True)
+        if asked.profile:
+            changes["profile"] = companion.profiles.get(asked.profile).id
+        if asked.options:
+            changes["options"] = body.entry.options | asked.options
+        if asked.policy:
+            try:
+                changes["policy"] = Policy(**body.entry.policy.model_dump() | asked.policy)
+            except ValidationError as error:
+                raise BadInput(f"The policy is not valid. {explain(error.errors()[0])}") from error
+        bodies.change(body, **changes)
+        return described(body)
+
+    @router.delete("/{body_id}", status_code=204)
+    async def remove(body_id: str, request: Request) -> None:
+        await bodies.remove(bodies.get(body_id), asker_of(request).facts)
+
+    @router.post("/{body_id}/token")
+    async def rotate(body_id: str) -> Json:
+        """The old token ends at once, with its connection."""
+        if "token" not in (answer := keyed(bodies.get(body_id))):
+            raise BadInput("That body does not sign in with a token of its own.")
+        return answer
+
+    @router.delete("/{body_id}/token", status_code=204)
+    async def revoke(body_id: str) -> None:
+        bodies.change(bodies.get(body_id), token_digest="")
+
+    @router.post("/{body_id}/calibration")
+    async def calibrate(body_id: str, message: Json, request: Request) -> Json:
+        """One of the protocol's calibration commands, without its `seq`."""
+        if not isinstance(body := bodies.get(body_id), Ainekio):
+            raise BadInput("That body is not calibrated through Indwell.")
+        if not companion.home.still_owned():
+            raise BadInput("Another Indwell has taken over this home. Use that one.", code="conflict")
+        reply = await body.calibrate(message)
+        bodies.audit.write("calibrated", body.id, command=message["t"], **asker_of(request).facts)
+        return reply
+
+    return router
+
+
+def setup_routes(companion: Companion) -> APIRouter:
+    router = APIRouter(prefix="/api")
+    bodies = companion.wardrobe.bodies
+
+    @router.get("/robot-network")
+    async def network(profile: Visitor) -> Json:
+        facts = {"listening": bodies.gateway.listening, "urls": bodies.gateway.urls, "owner": profile is None}
+        return bodies.roster.stored.network.model_dump() | facts
+
+    @router.put("/robot-network", dependencies=[Owner])
+    async def set_network(chosen: Network) -> Json:
+        await bodies.set_network(chosen)
+        return await network(None)
+
+    @router.post("/false-motion-test", dependencies=[Owner])
+    async def test_model() -> Verdict:
+        """Whether the language model in use may be trusted to move a body without a yes."""
+        return await companion.embodiment.test_model(companion.language.code)
+
+    return router
