@@ -62,16 +62,19 @@ class Spelling(Section):
 class Glue(Section):
     """What may stand around a command."""
 
+    joiner: Phrasing
+    """Unless it is also a filler, it leaves a doubt when no command follows."""
     filler: Phrasing
     address: Phrasing
     aside: Phrasing
     """Harmless only when set apart: "Nice, wave" and not "Nice wave"."""
+    summons: Phrasing
+    """An aside that is only harmless as the first word."""
     request: Phrasing
     ability: Phrasing
     """Opens a request or a question, depending on `insistence`."""
     suggestion: Phrasing
     """Leaves a doubt."""
-    joiner: Phrasing
     ordinal: Phrasing
     """Only makes sense in a sequence."""
     correction: Phrasing
@@ -94,6 +97,12 @@ class Cues(Section):
     figurative: Phrasing
     wish: Phrasing
     """Shows that something is wanted of the listener."""
+    remark: Phrasing
+    """Shows that a clause comments on a move, unless it also holds a wish."""
+    plain: WordSet
+    """Words that bring no other subject into a request for a move."""
+    setting: Phrasing
+    """Where or for whom a move is wished, which brings in no other subject either."""
     bodily: Phrasing
     """Hints at a move without naming one."""
     servo: Phrasing

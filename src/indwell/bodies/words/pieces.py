@@ -18,7 +18,7 @@ _TALK, _LACKING, _DOUBT, _COMMAND, _BRIDGE, _GLUE = 10_000, 1000, 100, 10, 5, 1
 @dataclass(frozen=True)
 class Piece:
     kind: str
-    """ "command", "fragment", "talk", or the name of a pattern in `Glue`."""
+    """The name of a pattern in `Glue`, or else command, fragment or talk."""
     text: str
     end: int
     mark: str
@@ -68,20 +68,22 @@ class Cutter:
         for kind, pattern in self._glue:
             if pattern.match(spans[last]):
                 for end, text in spans.items():
-                    if pattern.fullmatch(text) and (kind != "aside" or self._set_apart(end)):
+                    if pattern.fullmatch(text) and self._may_stand(kind, start, end):
                         yield Piece(kind, text, end, self._marks.get(end, ""))
         if start in self._marks:
             end = min(place for place in self._marks if place > start)
             yield Piece("talk", " ".join(self._words[start:end]), end, self._marks[end], _TALK * (end - start))
 
-    def _set_apart(self, end: int) -> bool:
-        return end in self._marks or bool(self._glue.joiner.match(" ".join(self._words[end:])))
+    def _may_stand(self, kind: str, start: int, end: int) -> bool:
+        if kind == "summons":
+            return start == 0 and end in self._marks
+        return kind != "aside" or end in self._marks or bool(self._glue.joiner.match(" ".join(self._words[end:])))
 
     def _command(self, term: Term, templates: Templates, match: re.Match[str], start: int, end: int) -> Piece:
         slots, bridged = templates.slots(match), "".join(self._marks.get(place, "") for place in range(start + 1, end))
         doubtful = templates is term.grammar.doubtful or bool(bridged.strip(","))
         fragment = templates is term.grammar.fragments
-        action = term.action if term.action and (fragment or fitted(term.action, slots)) else None
+        action = term.action if term.action and fitted(term.action, slots) else None
         cost = _COMMAND + _BRIDGE * len(bridged) + _DOUBT * (doubtful + 2 * fragment) + _LACKING * (action is None)
         kind = "fragment" if fragment else "command"
         return Piece(kind, match[0], end, self._marks.get(end, ""), cost, action, slots, doubtful)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from indwell.bodies.actions import Action, Step, by_name
-from indwell.bodies.words.guessing import Embed, guess_step, hints_at
+from indwell.bodies.words.guessing import Embed, could_ask, guess_steps
 from indwell.bodies.words.readings import Reading, Request, Unable
 from indwell.bodies.words.replies import prepare_replies, reply_in
 from indwell.bodies.words.requests import request_in
@@ -45,22 +45,20 @@ class Reader:
     def read(self, text: str) -> Reading | None:
         if len(text) > MAX_CHARACTERS:
             return None
-        doubted = None
-        for language in self._listeners:
-            reading = self._read_in(text, language)
-            if reading and (not isinstance(reading, Request) or reading.clear):
-                return reading
-            doubted = doubted or reading
-        # A command in one language may be negated or reported in another.
-        return None if doubted and doubted.language != self.language_of(text) and self.vetoed(text) else doubted
+        readings = [reading for language in self._listeners if (reading := self._read_in(text, language))]
+        sure = (reading for reading in readings if not isinstance(reading, Request) or reading.clear)
+        reading = next(sure, readings[0] if readings else None)
+        if not isinstance(reading, Request | Unable) or reading.language == self.language_of(text):
+            return reading
+        # The words may mean something else in the text's own language, or be negated or reported in it.
+        return reading if isinstance(reading, Request) and (reading.clear or not self.vetoed(text)) else None
 
     def might_ask(self, text: str) -> bool:
         """Whether it could be a roundabout request for a move."""
         if len(text) > MAX_CHARACTERS or not self._actions:
             return False
         utterance = self._heard(text)
-        bodily = load_commands(utterance.language).cues.bodily.search(utterance.words)
-        return bool(bodily or hints_at(utterance, self._terms[utterance.language])) and not vetoed(utterance)
+        return could_ask(utterance, self._terms[utterance.language]) and not vetoed(utterance)
 
     def vetoed(self, text: str) -> bool:
         """Whether it negates, quotes, reports, postpones or asks about whatever move it names."""
@@ -79,8 +77,8 @@ class Reader:
             return None
         utterance = self._heard(text)
         language = utterance.language
-        step = guess_step(utterance, text, self._terms[language], embed if language == self._language else None)
-        return Request((step,), utterance.body, False, language) if step else None
+        steps = guess_steps(utterance, text, self._terms[language], embed if language == self._language else None)
+        return Request(steps, utterance.body, False, language) if steps else None
 
     def from_model(self, text: str, calls: Sequence[Step]) -> Request | None:
         """A model's tool calls as a proposal. Every number comes from the text."""

@@ -18,35 +18,22 @@ _MOVES = ("command", "fragment")
 def request_in(utterance: Utterance, terms: Sequence[Term]) -> Request | Unable | None:
     if utterance.quotes or len(utterance.bodies) > 1:
         return None
-    pieces = Cutter(utterance, terms).pieces()
-    if not any(piece.kind == "command" for piece in pieces):
+    pieces, sequence = Cutter(utterance, terms).pieces(), _Sequence()
+    if not all(map(sequence.take, pieces)) or sequence.retracted or not sequence.commands:
         return None
-    amid_talk = any(piece.kind == "talk" for piece in pieces)
-    if amid_talk and not _stands_out(pieces, utterance):
+    if not _meant(pieces, utterance):
         return None
-    sequence = _Sequence()
-    if not all(map(sequence.take, pieces)) or sequence.retracted:
-        return None
-    commands = sequence.commands
-    if any(command.action is None for command in commands):
-        plain = not amid_talk and not any(command.doubtful for command in commands if command.action is None)
+    commands, amid_talk = sequence.commands, any(piece.kind == "talk" for piece in pieces)
+    if lacking := [command for command in commands if command.action is None]:
+        plain = not amid_talk and not any(command.doubtful for command in lacking)
         return Unable("cannot", utterance.language) if plain else None
     fits = [fit for command in commands if command.action and (fit := fitted(command.action, command.slots))]
-    if (
-        not fits
-        or len(fits) < len(commands)
-        or any(0 in command.slots.values() for command in commands if _raised(command))
-    ):
+    if len(fits) < len(commands):
         return None
     exact = len(fits) <= MAX_STEPS and all(exact for _, exact in fits)
     endless = any(command.action and command.action.continuous for command in commands[:-1])
     clear = exact and not (amid_talk or endless or sequence.doubtful) and _direct(pieces, utterance)
     return Request(tuple(step for step, _ in fits[:MAX_STEPS]), utterance.body, clear, utterance.language)
-
-
-def _raised(command: Piece) -> bool:
-    fit = command.action and fitted(command.action, command.slots)
-    return bool(fit and not fit[1])
 
 
 @dataclass
@@ -106,36 +93,42 @@ class _Sequence:
         return True
 
 
-def _stands_out(pieces: Sequence[Piece], utterance: Utterance) -> bool:
-    """Whether commands amid other talk are meant, and not items of a list, directions or a figure of speech."""
-    cues = load_commands(utterance.language).cues
-    if vetoed(utterance) or cues.figurative.search(utterance.words):
+def _urged(pieces: Sequence[Piece], utterance: Utterance) -> bool:
+    insists = load_commands(utterance.language).cues.insistence.search(utterance.words)
+    return bool(insists) or any(piece.kind in ("request", "address") for piece in pieces)
+
+
+def _meant(pieces: Sequence[Piece], utterance: Utterance) -> bool:
+    """Whether the commands are addressed to a body, and not items of a list, directions or a figure of speech."""
+    cues, kinds = load_commands(utterance.language).cues, {piece.kind for piece in pieces}
+    if not kinds.isdisjoint(("talk", "suggestion")) and cues.figurative.search(utterance.words):
         return False
-    if any(piece.kind in ("request", "ability", "address") for piece in pieces) or cues.insistence.search(
-        utterance.words
-    ):
+    if "talk" not in kinds:
+        return True
+    if vetoed(utterance):
+        return False
+    if "ability" in kinds or _urged(pieces, utterance):
         return True
     for before, after in pairwise(pieces):
         if "talk" in (before.kind, after.kind) and before.mark == ",":
             other = after if before.kind == "talk" else before
-            if other.kind == "joiner" or (other.kind == "command" and " " not in other.text):
+            if other.kind == "joiner" or (other is before and other.kind == "command" and " " not in other.text):
                 return False
     return not any(cues.everyday.fullmatch(piece.text) for piece in pieces if piece.kind == "command")
 
 
 def _direct(pieces: Sequence[Piece], utterance: Utterance) -> bool:
     """Whether the wording around the commands leaves no doubt that they are wanted now."""
-    cues = load_commands(utterance.language).cues
-    kinds = {piece.kind for piece in pieces}
+    words = load_commands(utterance.language)
+    cues, kinds = words.cues, {piece.kind for piece in pieces}
     commands = [piece for piece in pieces if piece.kind in _MOVES]
-    insists = bool(cues.insistence.search(utterance.words))
-    if "suggestion" in kinds or cues.hedge.search(utterance.words):
+    last_joiners = (piece for piece in pieces if piece.kind == "joiner" and piece.end > commands[-1].end)
+    unfinished = any(not words.glue.filler.fullmatch(piece.text) for piece in last_joiners)
+    if unfinished or "suggestion" in kinds or cues.hedge.search(utterance.words):
         return False
     if "ability" in kinds:
-        return insists or any(_NUMBER.search(piece.text) for piece in commands)
-    if "?" in utterance.marked and "request" not in kinds:
+        return bool(cues.insistence.search(utterance.words)) or any(_NUMBER.search(piece.text) for piece in commands)
+    if ("?" in utterance.marked and "request" not in kinds) or ("ordinal" in kinds and len(commands) == 1):
         return False
-    if len(commands) > 1:
-        return True
-    urged = insists or not kinds.isdisjoint(("request", "address"))
-    return "ordinal" not in kinds and (urged or not cues.everyday.fullmatch(commands[0].text))
+    everyday = len(commands) == 1 and cues.everyday.fullmatch(commands[0].text)
+    return _urged(pieces, utterance) or not (everyday or cues.figurative.search(utterance.words))

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import groupby
 
 import regex
 
@@ -54,13 +55,17 @@ def stop_in(text: str, *, moving: bool, over_reply: bool = False, names: Collect
         marked = " ".join(tokens_of(text))
         found = (code for code in shipped_languages() if load_commands(code).stops.while_moving.search(marked))
         return next(found, None) or stop_in(text, moving=False, names=names)
-    marked = f" {' '.join(tokens_of(text[:MAX_STILL_CHARACTERS]))} "
+    unrepeated = (token for token, _ in groupby(tokens_of(text[:MAX_STILL_CHARACTERS])))
+    marked = f" {' '.join(unrepeated)} "
     for name in sorted(filter(None, map(_spoken, names)), key=len, reverse=True):
         marked = marked.replace(f" {name} ", f" {CHARACTER} ")
-    return next((code for code in shipped_languages() if _means_stop(marked.strip(), code, over_reply)), None)
+    language = next((code for code in shipped_languages() if _means_stop(marked.strip(), code, over_reply)), None)
+    # Languages share stop words, so what excuses one in any of them excuses it in all.
+    excuses = (load_commands(code).stops.unless.search(marked.strip()) for code in shipped_languages())
+    return None if language and any(excuses) else language
 
 
 def _means_stop(marked: str, language: str, over_reply: bool) -> bool:
-    stops, patterns = load_commands(language).stops, _still_stops(language)
-    firm = stops.firm.search(marked) and patterns.firm.search(marked)
-    return bool(firm or (not over_reply and patterns.soft.match(marked))) and not stops.unless.search(marked)
+    patterns = _still_stops(language)
+    firm = load_commands(language).stops.firm.search(marked) and patterns.firm.search(marked)
+    return bool(firm or (not over_reply and patterns.soft.match(marked)))

@@ -1,7 +1,7 @@
 """hassil templates as regular expressions, since every utterance meets hundreds of them before it gets an answer."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import permutations
 
@@ -15,6 +15,10 @@ Choices = Mapping[str, Mapping[str, str]]
 """By parameter, the template of each value."""
 _GAP = r" ?+\b"
 """Between words, any of which may be optional."""
+
+
+def slots_of(pairs: Iterable[tuple[str, str]]) -> Slots:
+    return {name: int(value) if value.isdecimal() else value for name, value in pairs}
 
 
 @cache
@@ -43,8 +47,7 @@ class Templates:
 
     def slots(self, match: re.Match[str]) -> Slots:
         heard = zip(self._groups, match.groups(), strict=True)
-        values = {name: value or text for (name, value), text in heard if text is not None}
-        return {name: int(value) if value.isdecimal() else value for name, value in values.items()}
+        return slots_of((name, value or text) for (name, value), text in heard if text is not None)
 
     def _render(self, expression: hassil.Expression) -> str:
         match expression:

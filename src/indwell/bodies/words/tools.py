@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from indwell.bodies.actions import Action, Step
-from indwell.bodies.words.guessing import numbers_in
+from indwell.bodies.words.guessing import clauses_of, numbers_in
 from indwell.bodies.words.readings import MAX_STEPS
 from indwell.bodies.words.utterance import Utterance
 from indwell.bodies.words.vocabulary import entry_for, fitted, is_number, parameters_of
-from indwell.languages.action_words import load_commands, load_trial
+from indwell.languages.action_words import load_trial
 
 
 def tool_for(action: Action, language: str) -> dict[str, Any]:
@@ -40,12 +40,8 @@ def _shares(utterance: Utterance, calls: int) -> list[str]:
     """The words that belong to each call; none where that cannot be told."""
     if calls == 1:
         return [utterance.words]
-    joiner = load_commands(utterance.language).glue.joiner
-    for text in (joiner.sub(",", utterance.words), joiner.sub(",", utterance.marked).replace(".", ",")):
-        parts = [part.strip() for part in text.split(",") if part.strip(" ?")]
-        if len(parts) == calls:
-            return parts
-    return [""] * calls
+    splits = (clauses_of(text, utterance.language) for text in (utterance.words, utterance.marked))
+    return next((clauses for clauses in splits if len(clauses) == calls), [""] * calls)
 
 
 def false_motion_cases(language: str) -> list[tuple[str, tuple[Step, ...]]]:

@@ -49,6 +49,9 @@ def fitted(action: Action, slots: Slots) -> tuple[Step, bool] | None:
     """The nearest step that the action allows, and whether it is exactly what was asked for."""
     parameters = parameters_of(action)
     args = {name: _clamped(value, parameters[name]) for name, value in slots.items() if name in parameters}
+    # Less than the least is no nearer to what was asked for than not moving at all.
+    if any(value == 0 != args.get(name, 0) for name, value in slots.items()):
+        return None
     try:
         return Step(action.name, action.checked(args)), args == slots
     except BadInput:
@@ -70,19 +73,19 @@ class Grammar:
     doubtful: Templates
     fragments: Templates
     aliases: Templates
-    values: dict[str, Templates]
+    values: Templates
+    """Any value of any of its parameters."""
 
 
 @lru_cache(1024)
-def _grammar(entry: Entry, unlisted_values: tuple[tuple[str, str], ...], language: str) -> Grammar:
+def _grammar(entry: Entry, options: tuple[tuple[str, str], ...], language: str) -> Grammar:
     """It hears every value that the language has a word for, so that one which the body lacks can be refused."""
     choices = {name: dict(values) for name, values in _listed_values(language).items()}
-    for name, value in unlisted_values:
-        choices.setdefault(name, {})[value] = spoken_name(value)
+    for name, value in options:
+        choices.setdefault(name, {}).setdefault(value, spoken_name(value))
     groups = (entry.templates, entry.doubtful, entry.fragments, entry.aliases)
     certain, doubtful, fragments, aliases = (Templates(group, choices, language) for group in groups)
-    used = "".join(entry.templates)
-    values = {name: Templates([f"{{{name}}}"], choices, language) for name in choices if f"{{{name}}}" in used}
+    values = Templates([f"{{{name}}}" for name in dict(options)], choices, language)
     return Grammar(entry, certain, doubtful, fragments, aliases, values)
 
 
@@ -105,11 +108,10 @@ def vocabulary_of(actions: Sequence[Action], language: str) -> list[Term]:
     for name in [*(name for name in offered if name not in lexicon.actions), *lexicon.actions]:
         action = offered.get(name)
         entry = entry_for(action, language) if action else lexicon.actions[name]
-        unlisted_values = tuple(
+        options = tuple(
             (parameter, str(option))
             for parameter, schema in (parameters_of(action) if action else {}).items()
             for option in options_of(schema)
-            if option not in lexicon.values.get(parameter, ())
         )
-        terms.append(Term(action, _grammar(entry, unlisted_values, language)))
+        terms.append(Term(action, _grammar(entry, options, language)))
     return [*terms, Term(None, _grammar(Entry(doing="", templates=lexicon.impossible), (), language))]
