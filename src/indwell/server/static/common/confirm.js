@@ -1,4 +1,5 @@
 import { element } from "./dom.js";
+import { showModal } from "./stop.js";
 
 /**
  * Asks before something that cannot be taken back. Cancelling has the focus, unless a word must be typed.
@@ -24,7 +25,7 @@ export function confirmed({ title, text, action, quote, word }) {
   field.addEventListener("input", () => (accept.disabled = field.value.trim().toLowerCase() !== word));
   cancel.addEventListener("click", () => dialog.close());
   document.body.append(dialog);
-  dialog.showModal();
+  showModal(dialog);
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();

@@ -21,3 +21,9 @@ export function setText(node, text) {
 
 /** The server's messages put commands between backticks. Returns children for `element`. */
 export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
+/** A copy of a template, and its elements by their `data-part`. */
+export function fromTemplate(id) {
+  const root = byId(id).content.firstElementChild.cloneNode(true);
+  return { root, ...Object.fromEntries([...root.querySelectorAll("[data-part]")].map((node) => [node.dataset.part, node])) };
+}

@@ -1,8 +1,8 @@
 // Chooses what the list shows: a tab, a search, or the one memory that the address names.
 
+import { attempt, bindAction } from "../common/actions.js";
 import { showAlert } from "../common/alerts.js";
 import { byId, element } from "../common/dom.js";
-import { attempt, bindAction } from "./actions.js";
 import * as store from "./store.js";
 
 const TYPING_PAUSE_MS = 250;

@@ -1,7 +1,7 @@
+import { bindAction } from "../common/actions.js";
 import { showAlert } from "../common/alerts.js";
 import { confirmed } from "../common/confirm.js";
 import { element } from "../common/dom.js";
-import { bindAction } from "./actions.js";
 import { byline, sourcesDisclosure } from "./details.js";
 import * as store from "./store.js";
 

@@ -1,8 +1,8 @@
 // What a memory is, and where it came from.
 
+import { attempt } from "../common/actions.js";
 import { element } from "../common/dom.js";
 import { memoryLink } from "../common/navigation.js";
-import { attempt } from "./actions.js";
 import { read } from "./store.js";
 
 const KIND_NAMES = { turn: "conversation" };

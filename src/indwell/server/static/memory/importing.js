@@ -1,7 +1,7 @@
 // Importing files, chosen or dropped anywhere on the page.
 
+import { attempt } from "../common/actions.js";
 import { byId, element, setText, withCode } from "../common/dom.js";
-import { attempt } from "./actions.js";
 import { importFile } from "./store.js";
 
 const STAGES = { listening: "Listening…", indexing: "Indexing…" };

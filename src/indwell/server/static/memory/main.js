@@ -1,11 +1,12 @@
 // Assembles the memory page.
 
+import { attempt, bindAction, failureHandlers } from "../common/actions.js";
 import { showAlert } from "../common/alerts.js";
 import { confirmed } from "../common/confirm.js";
 import { byId } from "../common/dom.js";
 import { showNavigation } from "../common/navigation.js";
-import { attempt, bindAction } from "./actions.js";
 import { bindBrowsing } from "./browsing.js";
+import { showClosed } from "./closed.js";
 import { bindImporting } from "./importing.js";
 import { MemoryList } from "./list.js";
 import { bindProfile } from "./profile.js";
@@ -20,6 +21,7 @@ const FORGETTING_EVERYTHING = {
 
 const list = new MemoryList();
 
+failureHandlers.set("guest_mode", showClosed);
 showNavigation();
 byId("to-settings").addEventListener("click", () => {
   byId("settings").focus();

@@ -1,9 +1,9 @@
 // The profile's form.
 
+import { bindAction } from "../common/actions.js";
 import { showAlert } from "../common/alerts.js";
 import { confirmed } from "../common/confirm.js";
 import { byId, withCode } from "../common/dom.js";
-import { bindAction } from "./actions.js";
 import { readProfile, saveProfile } from "./store.js";
 
 const LISTS = ["preferences", "values", "routines"];

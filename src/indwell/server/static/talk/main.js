@@ -6,6 +6,7 @@ import { dismissAlert, showAlert } from "../common/alerts.js";
 import { request, requestJson } from "../common/api.js";
 import { byId } from "../common/dom.js";
 import { showNavigation } from "../common/navigation.js";
+import { onStop } from "../common/stop.js";
 import { Face } from "../face/face.js";
 import { Chat } from "./chat.js";
 import { bindComposer } from "./composer.js";
@@ -86,6 +87,7 @@ bindComposer(connection, (text) => {
   return turns.say(text);
 });
 byId("stop").addEventListener("click", () => turns.interrupt());
+onStop(() => turns.interrupt());
 byId("new-conversation").addEventListener("click", () => startAfresh({ story: false }));
 byId("new-story").addEventListener("click", () => startAfresh({ story: true }));
 // The memory page may have been used in another tab meanwhile.

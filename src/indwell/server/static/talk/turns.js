@@ -62,6 +62,9 @@ export class Turns {
         if (event.error.event_id === this.#offer) this.#offer = null;
         if (!this.#offer) this.#expectingReply = false;
         break;
+      case "indwell.stopped":
+        this.#silence();
+        break;
       case "indwell.playback.pause":
       case "indwell.playback.resume":
         this.#player.paused = event.type.endsWith("pause");

@@ -1,24 +1,16 @@
 // Runs what the person asks for, and reports how it failed.
 
-import { dismissAlert, showAlert } from "../common/alerts.js";
-import { byId, withCode } from "../common/dom.js";
+import { dismissAlert, showAlert } from "./alerts.js";
 
-/** Guest mode is no fault, and it may begin while the page is open. */
-function showClosed(message) {
-  dismissAlert();
-  byId("workspace").hidden = true;
-  byId("list").replaceChildren();
-  byId("profile").reset();
-  byId("closed-text").replaceChildren(...withCode(message));
-  byId("closed").hidden = false;
-}
+/** By error code, for failures that a page shows in its own way. Each takes the message. */
+export const failureHandlers = new Map();
 
 /** @param {() => Promise<void>} action */
 export async function attempt(action) {
   try {
     await action();
   } catch (error) {
-    if (error.code === "guest_mode") showClosed(error.message);
+    if (failureHandlers.has(error.code)) failureHandlers.get(error.code)(error.message);
     else showAlert(error.message, { urgent: true });
   }
 }
