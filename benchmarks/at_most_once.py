@@ -23,8 +23,8 @@ from indwell.cli.running import running
 from indwell.home import Home
 from indwell.settings import Settings
 
-LONGEST_LIFE_S = 1.6
-"""Long enough to take in start-up, recovery and some dozens of movements."""
+LONGEST_LIFE_S = 1.3
+"""Long enough to take in recovery and some dozens of movements."""
 SETTLE_S = 90
 FAULTS = {
     "none": {},
@@ -79,6 +79,9 @@ class Trial:
         body_task, client = asyncio.create_task(robot.run()), asyncio.create_task(self.ask())
         try:
             for _ in range(kills):
+                if self.dice.random() < 0.85:  # The rest fall during start-up.
+                    await self.insist("GET", "/api/bodies")
+                    await robot.connected.wait()
                 await asyncio.sleep(self.dice.uniform(0, LONGEST_LIFE_S))
                 process.kill()
                 await asyncio.to_thread(process.join)

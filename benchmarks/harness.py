@@ -72,7 +72,7 @@ def server(
 def indwell(home: Path | None = None) -> Iterator[Server]:
     """The tiny tier with default settings, in a new home unless one is given."""
     with tempfile.TemporaryDirectory() as new_home:
-        command = [sys.executable, "-m", "indwell", "serve", "--no-browser", "--tier", "tiny"]
+        command = [sys.executable, "-m", "indwell", "serve", "--no-browser", "--tier", "tiny", "--robot-port", "0"]
         with server(command, "/healthz", {"INDWELL_HOME": str(home or new_home), "INDWELL_TOKEN": TOKEN}) as running:
             yield running
 

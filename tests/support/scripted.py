@@ -13,6 +13,7 @@ import numpy as np
 from indwell.audio import HEARING_RATE, Sound
 from indwell.conversation import events
 from indwell.conversation.call import Call
+from indwell.conversation.embodiment import Embodiment
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.service import Conversation, Faculties
 from indwell.errors import ModelFailed
@@ -66,6 +67,10 @@ class ScriptedModel:
     prompts: list = field(default_factory=list)
     prefilled: list = field(default_factory=list)
     writing: int = 0
+    calls: dict = field(default_factory=dict)
+
+    async def choose(self, messages, tools, rule):
+        return self.calls.get(messages[-1].content, [])
 
     async def prefill(self, messages):
         self.prefilled.append(list(messages))
@@ -113,11 +118,14 @@ class ScriptedVoice:
         return speak
 
 
-def scripted_conversation(model=None, patience=1, memory=None, person=None, *, model_is_local=True):
+def scripted_conversation(model=None, patience=1, memory=None, person=None, *, model_is_local=True, mover=None):
     character, english = replace(load_character("wren", Path("no packs"), "en"), examples=[]), load_language("en")
     faculties = Faculties(model or ScriptedModel(), ScriptedEars(), ScriptedVoice(), patience)
     recollection = Recollection(memory, person or Person(), character, english, model_is_local=model_is_local)
-    return Conversation(character, english, faculties, recollection)
+    if mover:
+        shared = (faculties.floor, faculties.own_voice)
+        faculties.embodiment = Embodiment(mover, faculties.model, lambda: "scripted", None, *shared)
+    return Conversation(character, english, faculties, recollection, "default")
 
 
 class Caller:

@@ -31,6 +31,8 @@ class ScriptedLLM:
         """The reply then waits until `resume` is set."""
         self.resume = threading.Event()
         self.finish_reason = "stop"
+        self.tool_call = None
+        """A name and its arguments, given whenever tools are offered."""
         self.requests = []
         """The body of each chat request, with its `authorization` header added."""
 
@@ -60,7 +62,13 @@ class _Handler(BaseHTTPRequestHandler):
         script._closed.wait(script.first_delay_s)
         with suppress(ConnectionError):  # A cancelled reply hangs up.
             if self._begin("/v1/chat/completions", "text/event-stream"):
+                if script.tool_call and "tools" in body:
+                    self._call(*script.tool_call)
                 self._stream(script, reply)
+
+    def _call(self, name, arguments):
+        for part in ({"name": name}, *({"arguments": letter} for letter in json.dumps(arguments))):
+            self._chunk({"tool_calls": [{"index": 0, "function": part}]}, None)
 
     def _stream(self, script, reply):
         for count, word in enumerate(re.findall(r"\s*\S+", reply)):

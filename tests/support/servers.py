@@ -50,7 +50,7 @@ class Server:
 
 @contextmanager
 def serve(home, *arguments, **extra_environment):
-    command = [*COMMAND, "serve", "--no-browser", "--port", "0", "--tier", "tiny", *arguments]
+    command = [*COMMAND, "serve", "--no-browser", "--port", "0", "--robot-port", "0", "--tier", "tiny", *arguments]
     env = environment(home, **extra_environment)
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:
