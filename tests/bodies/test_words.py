@@ -81,7 +81,7 @@ PROPOSED = {
     "wave nine times": "wave, wave, wave, wave, wave",
     "Kannst du tanzen?": "dance",
 }
-NO_REQUEST = """Nice wave! | Good point. | Right. | No dance | *wave* | walk zero steps | walk -3 steps | walk 2.5 steps
+NO_REQUEST = """Nice wave! | Good point. | Right. | No dance | *wave* | walk -3 steps | walk 2.5 steps
 | Sit down, no, wait | When I say go, walk | Sit in five minutes | She said, sit down | Rex sit, Crab wave | Spring.
 | Let's move forward | My dog knows sit, stand, and shake | Kannst du das mal vormachen? | Wenn ich pfeife, komm her"""
 
@@ -113,6 +113,7 @@ def test_talk_about_moves_is_no_request(text):
         ("What is a servo?", None),
         ("Could you do a backflip?", Unable("cannot", "en")),
         ("nod your head", Unable("cannot", "en")),
+        ("walk zero steps", Unable("cannot", "en")),
         ("Did you sit down?", Inquiry("last", "en")),
         ("Welche Tricks kannst du?", Inquiry("abilities", "de")),
     ],

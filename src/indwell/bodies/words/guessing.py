@@ -20,6 +20,8 @@ ALIKE = 0.75
 """How close an example must lie when nothing else speaks for its action."""
 RELATED = 0.55
 """How close it must lie when something is wished for."""
+HINTED = 0.45
+"""How close when the action is named as well, with one stray word beside it."""
 MARGIN = 0.05
 """By how much an example must beat the counter-examples."""
 _SETTING = re.compile(r"\s*\{(\w+)=(\w+)\}")
@@ -36,8 +38,8 @@ class _Likeness:
     """Over the nearest counter-example."""
     slots: Slots
 
-    def reaches(self, floor: float) -> bool:
-        return self.score > floor and self.lead > MARGIN
+    def reaches(self, floor: float, lead: float = MARGIN) -> bool:
+        return self.score > floor and self.lead > lead
 
 
 def numbers_in(words: str, action: Action, language: str) -> Slots:
@@ -69,11 +71,14 @@ def guess_steps(utterance: Utterance, text: str, terms: Sequence[Term], embed: E
     if cues.figurative.search(utterance.words):
         return ()
     likenesses = _likenesses(text, offered, embed, language) if embed else {}
-    hinted = (_hinted_step(clause, offered, likenesses, language) for clause in clauses_of(utterance.marked, language))
+    # A lone word is only an order where everything is: "raise a paw and wave", but not "he knows sit and shake".
+    orders = cues.wish.search(utterance.marked) and " " in utterance.words and not cues.remark.search(utterance.words)
+    clauses = (clause for clause in clauses_of(utterance.marked, language) if orders or " " in clause)
+    hinted = (_hinted_step(clause, offered, likenesses, language) for clause in clauses)
     # Two clauses about one action give a reason and a request, and not two moves.
     if steps := tuple({step.name: step for step in hinted if step}.values()):
         return steps[:MAX_STEPS]
-    if not likenesses:
+    if not likenesses or len(set(utterance.words.split())) < 2:
         return ()
     term, likeness = max(likenesses.items(), key=lambda pair: pair[1].score)
     wished = cues.wish.search(utterance.marked) and _foreign_words(utterance.words, language) < 2
@@ -88,12 +93,12 @@ def _hinted_step(clause: str, terms: Sequence[Term], likenesses: dict[Term, _Lik
     cues = load_commands(language).cues
     hints = [(term, match) for term in terms for match in term.grammar.aliases.pattern.finditer(clause)]
     wished = cues.wish.search(clause)
-    if not hints or " " not in clause or (not wished and cues.remark.search(clause)):
+    if not hints or (not wished and cues.remark.search(clause)):
         return None
     term, hint = max(hints, key=lambda pair: len(pair[1][0]))
     rest = term.grammar.values.pattern.sub("", clause.replace(hint[0], ""))
     foreign, likeness = _foreign_words(cues.setting.sub("", rest) if wished else rest, language), likenesses.get(term)
-    alike = likeness and likeness.reaches(RELATED if wished and foreign == 1 else ALIKE)
+    alike = likeness and (likeness.reaches(HINTED, -MARGIN) if wished and foreign == 1 else likeness.reaches(ALIKE))
     if foreign and not alike:
         return None
     return _step(term, _values_in(clause, term) | term.grammar.aliases.slots(hint), clause, language)

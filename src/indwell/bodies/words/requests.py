@@ -11,12 +11,13 @@ from indwell.bodies.words.utterance import Utterance, vetoed
 from indwell.bodies.words.vocabulary import Term, fitted
 from indwell.languages.action_words import load_commands
 
+MAX_WORDS = 45
 _NUMBER = re.compile(r"\d{1,9}")
 _MOVES = ("command", "fragment")
 
 
 def request_in(utterance: Utterance, terms: Sequence[Term]) -> Request | Unable | None:
-    if utterance.quotes or len(utterance.bodies) > 1:
+    if utterance.quotes or len(utterance.bodies) > 1 or utterance.words.count(" ") >= MAX_WORDS:
         return None
     pieces, sequence = Cutter(utterance, terms).pieces(), _Sequence()
     if not all(map(sequence.take, pieces)) or sequence.retracted or not sequence.commands:
