@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import json
 import time
 from collections.abc import AsyncIterator, Callable
@@ -99,6 +100,7 @@ async def time_spoken_stops(client: httpx.AsyncClient, watched: Watched, clips: 
         began_at, speaking = time.time(), asyncio.create_task(watched.robot.hear(samples))
         try:
             times.append(await watched.next(is_stop, 3) - began_at - ends_s)
+            print(f"{clip.name}: {1000 * times[-1]:.0f} ms")
         except TimeoutError:
             print(f"MISSED {clip.name}")
             await client.post("/api/stop")
@@ -131,6 +133,7 @@ async def main() -> None:
     parser.add_argument("--stops", type=Path, help="a folder of recordings of the word stop")
     parser.add_argument("--turns", type=Path, help="a folder of recordings for the conversation among fifty robots")
     given = parser.parse_args()
+    gc.freeze()  # This process plays the robot, and its own pauses are not the server's.
     with harness.indwell() as server:
         async with client_of(server) as client:
             async with worn(client, "rex") as watched:

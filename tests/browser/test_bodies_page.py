@@ -191,7 +191,6 @@ async def test_a_stop_from_elsewhere_silences_the_talk_page(server, llm):
         await expect(tab.page.locator("#face")).to_have_attribute("data-state", "idle")
 
 
-@pytest.mark.xfail(strict=True, reason="A report is played under one item id and kept under another.")
 async def test_the_talk_page_shows_and_plays_a_report_that_no_turn_asked_for(server):
     add(server, "reporter")
     async with open_tab() as tab:

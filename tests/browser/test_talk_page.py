@@ -64,7 +64,7 @@ async def test_the_keyboard_alone_takes_a_turn_and_unlocks_sound(scripted, llm):
         page = tab.page
         await tab.sign_in(scripted)
         assert await page.evaluate("loudspeaker.context.state") == "suspended"
-        for _ in range(10):
+        for _ in range(15):
             await page.keyboard.press("Tab")
             if await page.evaluate("document.activeElement.id") == "message":
                 break

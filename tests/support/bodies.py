@@ -67,9 +67,9 @@ class StoreInMemory:
         self._queue, self._records, self._tasks = queue, {}, set()
         queue._store, queue._running, queue.clock = self, True, asyncio.get_running_loop().time
 
-    async def start(self, item):
+    async def start(self, item, *, claimed):
         async def work():
-            outcome = await self._queue.claim(item) or await self._queue.perform(item)
+            outcome = (not claimed and await self._queue.claim(item)) or await self._queue.perform(item)
             self._queue.finish(item, outcome, saved=True)
 
         self._records[item.id] = self._queue._live[item.id]

@@ -94,7 +94,8 @@ class Companion:
         self._residents: dict[str, Resident] = {}
         self._moving_in = asyncio.Lock()
         self._resources = AsyncExitStack()
-        self.wardrobe = Wardrobe(home, settings.robot_port, self.conversation_of)
+        self.wardrobe = Wardrobe(home, settings, self.conversation_of)
+        self._ears.expected = self.wardrobe.expected_words
 
     @property
     def embodiment(self) -> Embodiment:
@@ -141,6 +142,7 @@ class Companion:
         starters["memory"] = self._start_memory
         starting = [starters[role] for role in EVERYTHING if role in roles]
         starting += [self._start_reader] if "memory" in roles and "language" in roles else []
+        starting += [self.wardrobe.learn_words] if "language" in roles else []
         if all(self._store.has(name) for role, name in self.planned_models().items() if role in roles):
             await together(*(start() for start in starting))
         else:

@@ -1,25 +1,35 @@
 """The bodies while Indwell runs: their queue, and the calls of those that can hear."""
 
+import asyncio
+import gc
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from indwell.bodies.body import Body
 from indwell.bodies.roster import Entry
 from indwell.bodies.service import Bodies
+from indwell.bodies.words import Reader
 from indwell.conversation.body_call import BodyCall
 from indwell.conversation.service import Conversation
 from indwell.errors import IndwellError, Unavailable
 from indwell.home import Home
+from indwell.languages import load_language
+from indwell.settings import Settings
 from indwell.tasks import Tasks
 from indwell.work.movement import Mover
 
+MAX_EXPECTED_NAMES = 3
+
 
 class Wardrobe:
-    def __init__(self, home: Home, robot_port: int, conversation_of: Callable[[str], Awaitable[Conversation]]) -> None:
-        self.bodies = Bodies(home, robot_port)
+    def __init__(
+        self, home: Home, settings: Settings, conversation_of: Callable[[str], Awaitable[Conversation]]
+    ) -> None:
+        self.bodies = Bodies(home, settings.robot_port)
         self.mover = Mover(self.bodies, home.work, home.still_owned)
         self.fault: str | None = None
         self._home = home
+        self._language = load_language(settings.language)
         self._conversation_of = conversation_of
         self._calls: dict[str, BodyCall] = {}
         self._tasks = Tasks()
@@ -54,7 +64,25 @@ class Wardrobe:
             raise Unavailable(f"{self.fault} Then start Indwell again.")
         if self._serving:
             await self.mover.queue.open(run=True)
-        return await self.bodies.add(entry)
+        body = await self.bodies.add(entry)
+        if self._serving:
+            await self.learn_words()
+            if len(self.bodies.all) == 1:
+                gc.freeze()  # The workflow engine has just been loaded.
+        return body
+
+    async def learn_words(self) -> None:
+        """Compiling them takes a third of a second, which no turn and no stop should wait for."""
+        if actions := {action for body in self.bodies.all.values() for action in body.actions.values()}:
+            await asyncio.to_thread(
+                Reader, sorted(actions, key=lambda action: action.name), {}, "", self._language.code
+            )
+
+    def expected_words(self) -> list[str]:
+        """For Whisper, which otherwise hears a short "stop" as "star", and a robot's name as the character's."""
+        bodies = [body for body in self.bodies.all.values() if body.connected]
+        names = [body.entry.name for body in bodies if body.entry.name.isalpha()][:MAX_EXPECTED_NAMES]
+        return names + [self._language.stop_word] * any(body.moving for body in bodies)
 
     def _follow(self, body: Body) -> None:
         wanted = body.connected and self.bodies.all.get(body.id) is body

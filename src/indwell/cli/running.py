@@ -1,8 +1,11 @@
 """Running the companion in this process, for as long as a command needs it."""
 
 import asyncio
+import atexit
+import gc
 import secrets
 import signal
+import sys
 from collections.abc import AsyncIterator, Collection
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +16,9 @@ from indwell.network import listen
 from indwell.server.host import build_app, local_url, serving
 from indwell.server.keys import Keys
 from indwell.settings import Settings
+
+SWITCH_S = 0.001
+"""How long a busy thread may keep the event loop waiting, each time."""
 
 
 @dataclass(frozen=True)
@@ -40,4 +46,8 @@ async def running(settings: Settings, home: Home, roles: Collection[Role], *, pu
             await companion.wardrobe.start(serving=public)  # Before any model, so that no stop waits for one.
             async with serving(build_app(companion, keys), listener):
                 await companion.start(roles)
+                # A full collection of all that is loaded by now would hold a stop up for a tenth of a second.
+                gc.freeze()
+                atexit.register(gc.unfreeze)  # Or native libraries report what is frozen as leaked.
+                sys.setswitchinterval(SWITCH_S)
                 yield Running(companion, url, token, keys)

@@ -46,14 +46,15 @@ async def without_claims(pieces: AsyncGenerator[str], claims: Claims, instead: s
         async with aclosing(pieces):
             async for piece in pieces:
                 text += piece
-                if claims.found_in(text) is not None:
+                upto = claims.undecided(text)
+                if claims.found_in(text[:upto]) is not None:
                     break
-                if (upto := claims.undecided(text)) > sent:
+                if upto > sent:
                     yield text[sent:upto]
                     sent = upto
     except OutOfTokens as error:
         cut_short = error
-    claimed_at = claims.found_in(f"{text}\n")
+    claimed_at = claims.found_in(text)
     yield text[sent:] if claimed_at is None else f"{text[sent:claimed_at]} {instead}"
     if cut_short:
         raise cut_short

@@ -109,8 +109,9 @@ class Conversation:
 
     def report(self, text: str) -> Reply:
         """News of a body. The history keeps it, whether or not it is played."""
-        self.add(Entry("assistant", text, about_body=True))
-        return self.phrase(text)
+        reply = self.phrase(text)
+        self.add(Entry("assistant", text, reply.entry.id, about_body=True))
+        return reply
 
     def drop(self, entry: Entry) -> None:
         """Clients do this to keep a prompt short, so it does not forget."""

@@ -1,7 +1,7 @@
 """What the conversation needs from speech recognition, and Whisper providing it."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,6 +37,8 @@ class WhisperEars:
     def __init__(self, arbiter: Arbiter, language: str, vocabulary: Sequence[str], *, fixed: bool) -> None:
         """Unless it is `fixed`, the language follows the speaker's."""
         self.device: str | None = None
+        self.expected: Callable[[], Sequence[str]] = tuple
+        """Words that are likely just now, besides the vocabulary."""
         self._whisper: Whisper
         self._arbiter = arbiter
         self._threads = min(MAX_THREADS, arbiter.cores)
@@ -61,11 +63,10 @@ class WhisperEars:
 
     async def transcribe(self, samples: Samples, urgency: Urgency, guess: str = "") -> Transcript:
         detect = not self._fixed and len(samples) >= DETECTABLE_S * HEARING_RATE
+        vocabulary = (*self.expected(), *self._vocabulary)
 
         def transcribe() -> Transcript:
-            return self._whisper.transcribe(
-                samples, self._language, detect=detect, vocabulary=self._vocabulary, guess=guess
-            )
+            return self._whisper.transcribe(samples, self._language, detect=detect, vocabulary=vocabulary, guess=guess)
 
         try:
             async with asyncio.timeout(None if urgency is Urgency.BACKGROUND else TIMEOUT_S):

@@ -39,6 +39,8 @@ class Language(Section):
     currencies: dict[str, str]
     """Each sign's name, said after the amount."""
     range_word: str
+    stop_word: str
+    """Whisper is told to expect it while a body moves."""
     stage_words: frozenset[str]
     backchannels: frozenset[str]
     """Words that only show that someone is listening."""

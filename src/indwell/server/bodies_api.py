@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from indwell.app.companion import Companion
 from indwell.bodies.actions import Step
@@ -26,6 +27,7 @@ from indwell.work.items import ID_PATTERN
 
 Json = dict[str, Any]
 MAX_STEPS = 9
+STOP_PATH = "/api/stop"
 
 
 class NewBody(BaseModel):
@@ -72,17 +74,21 @@ class Words(BaseModel, extra="forbid"):
     text: str
 
 
-def stop_route(companion: Companion) -> APIRouter:
-    router = APIRouter()
+def with_stop(app: FastAPI, companion: Companion) -> ASGIApp:
+    """The route is declared for the schema's sake, and reached without passing through the framework."""
 
-    @router.post("/api/stop")
+    @app.post(STOP_PATH)
     async def stop(request: Request) -> Response:
         """Stops every body and all speech. It needs no model, profile or disk, and any token may ask."""
         reached = companion.wardrobe.bodies.stop(asker_of(request).facts)
         companion.hush()
         return JSONResponse({"stopped": [body.id for body in reached]})
 
-    return router
+    async def stop_first(scope: Scope, receive: Receive, send: Send) -> None:
+        is_stop = (scope.get("method"), scope["path"]) == ("POST", STOP_PATH)
+        await (await stop(Request({**scope, "app": app})) if is_stop else app)(scope, receive, send)
+
+    return stop_first
 
 
 def _describer(companion: Companion) -> Callable[[Body], Json]:

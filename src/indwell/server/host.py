@@ -27,7 +27,6 @@ def build_app(companion: Companion, keys: Keys) -> ASGIApp:
     app = FastAPI(title="Indwell", version=version("indwell"), docs_url=None, redoc_url=None)
     app.state.companion = companion
     for router in (
-        bodies_api.stop_route(companion),  # Routes are tried in order.
         bodies_api.driving_routes(companion),
         bodies_api.keeping_routes(companion),
         bodies_api.setup_routes(companion),
@@ -42,7 +41,7 @@ def build_app(companion: Companion, keys: Keys) -> ASGIApp:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     explain_errors(app)
-    return Guard(app, keys, companion.settings.host, companion.settings.allowed_hosts)
+    return Guard(bodies_api.with_stop(app, companion), keys, companion.settings.host, companion.settings.allowed_hosts)
 
 
 def local_url(listener: socket.socket) -> str:

@@ -67,7 +67,7 @@ class Queue:
             unfinished = await store.unfinished()
             self.unknown = {record.item.id: record for record in unfinished if record.state == "unknown"}
             self._live = {record.item.id: record for record in unfinished if not record.outcome}
-            earlier = await store.named([record.item.after or "" for record in self._live.values()] or [""])
+            earlier = await store.named([record.item.after for record in self._live.values() if record.item.after])
             self._link({record.item.id: record for record in earlier})
             if run:
                 store.launch(self)
@@ -104,11 +104,13 @@ class Queue:
             self._link({})
             # The first step is saved last, so that half a sequence never starts.
             for index in reversed(range(len(records))):
+                record = records[index]
+                record.running = not (self._refusal(record, "busy") or self._obstacle(record))
                 try:
-                    await self._store.start(records[index].item)
+                    await self._store.start(record.item, claimed=record.running)
                 except Unavailable:
-                    for record in records[: index + 1]:
-                        self._end(record, Outcome("failed", "not_saved"), saved=False)
+                    for unsaved in records[: index + 1]:
+                        self._end(unsaved, Outcome("failed", "not_saved"), saved=False)
                     raise
             return records + known
 
@@ -138,10 +140,9 @@ class Queue:
     async def claim(self, item: Item) -> Outcome | None:
         if not (record := self._live.get(item.id)):
             return Outcome("cancelled")  # It was settled while no server ran.
-        worker, obstacle = self._workers[item.type], "restarted"
-        while not (ended := worker.refusal(item) or record.overtaken(self.clock(), obstacle)):
-            obstacle = worker.obstacle(item) or ("" if next_of(self.using(item.resource)) is record else "busy")
-            if not obstacle:
+        obstacle = "restarted"
+        while not (ended := self._refusal(record, obstacle)):
+            if not (obstacle := self._obstacle(record)):
                 record.running = True
                 return None
             _, closes = record.window
@@ -151,7 +152,7 @@ class Queue:
     async def perform(self, item: Item) -> Outcome:
         record, worker = self._live[item.id], self._workers[item.type]
         # Saving the claim took time: a stop may have come, or a slow disk may have made the request stale.
-        while not (outcome := worker.refusal(item) or record.overtaken(self.clock(), "busy")):
+        while not (outcome := self._refusal(record, "busy")):
             if worker.obstacle(item):
                 await self.changed.wait((record.window[1] or 0) - self.clock())
                 continue
@@ -168,6 +169,13 @@ class Queue:
             if not saved:
                 self._unsaved[item.id] = record
             self._end(record, outcome, saved=saved)
+
+    def _refusal(self, record: Record, obstacle: str) -> Outcome | None:
+        return self._workers[record.item.type].refusal(record.item) or record.overtaken(self.clock(), obstacle)
+
+    def _obstacle(self, record: Record) -> str:
+        is_next = next_of(self.using(record.item.resource)) is record
+        return self._workers[record.item.type].obstacle(record.item) or ("" if is_next else "busy")
 
     def _end(self, record: Record, outcome: Outcome, *, saved: bool) -> None:
         record.outcome, record.running = outcome, False

@@ -1,12 +1,13 @@
 """Items as DBOS workflows, on SQLite. The names of the workflow and its steps are part of the stored format."""
 
 import asyncio
+import json
 import logging
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -22,6 +23,7 @@ FORMAT = 1
 Json = dict[str, Any]
 CUT_OFF = Outcome("unknown", "restarted")
 _FAULTS = (SQLAlchemyError, sqlite3.Error, OSError)
+_first_runs: dict[str, str] = {}
 log = logging.getLogger(__name__)
 
 
@@ -40,10 +42,11 @@ class _NeedsReview(Exception):
 
 
 @DBOS.workflow(name="item", max_recovery_attempts=None)
-async def _workflow(stored: Json) -> Json:
-    item, runner = Item.model_validate(stored), Store.runner
+async def _workflow(stored: Json, steps: list[Json]) -> Json:
+    """`steps` holds the first claim, if that was saved together with the item."""
+    item, runner, steps = Item.model_validate(stored), Store.runner, list(steps)
     # This differs on every run on purpose. A replay gets the earlier run's claim back, and so knows not to act on it.
-    run, outcome = secrets.token_hex(8), Outcome("failed", "not_saved")
+    run, outcome = _first_runs.pop(item.id, None) or secrets.token_hex(8), Outcome("failed", "not_saved")
 
     async def claim() -> Json:
         nonlocal outcome
@@ -55,7 +58,6 @@ async def _workflow(stored: Json) -> Json:
         nonlocal outcome
         return asdict(outcome := await runner.perform(item) if steps[-1]["run"] == run else CUT_OFF)
 
-    steps: list[Json] = []
     try:
         while not (saved := _ending_of(item, steps)):
             step = perform if steps and "run" in steps[-1] else claim
@@ -89,7 +91,8 @@ class Store:
         self._url = f"sqlite:///{path}"
         self._launched = False
         logging.getLogger("dbos").disabled = True  # It reports an unknown outcome with a traceback.
-        with self._explained(), closing(sqlite3.connect(path)) as database:
+        with self._explained():
+            database = self._database = sqlite3.connect(path, check_same_thread=False)
             [version] = database.execute("PRAGMA user_version").fetchone()
             if version > FORMAT:
                 raise Unavailable(f"{path} was written by a newer Indwell. Upgrade Indwell.")
@@ -121,11 +124,13 @@ class Store:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
             await asyncio.to_thread(DBOS.destroy)
         self._client.destroy()
+        self._database.close()
 
-    async def start(self, item: Item) -> None:
-        """Returns once the item is on disk."""
+    async def start(self, item: Item, *, claimed: bool) -> None:
+        """Returns once the item is on disk. One that is `claimed` already is spared a second write before it starts."""
+        run = _first_runs[item.id] = secrets.token_hex(8)
         with self._explained(), SetWorkflowID(item.id):
-            await DBOS.start_workflow_async(_workflow, item.model_dump())
+            await DBOS.start_workflow_async(_workflow, item.model_dump(), [{"run": run}] * claimed)
 
     async def settle(self, item: Item, outcome: Outcome) -> None:
         """A later finding, which stands in place of whatever the steps say."""
@@ -133,7 +138,11 @@ class Store:
             await self._client.update_workflow_attributes_async(item.id, {"settled": asdict(outcome)})
 
     async def named(self, ids: Sequence[str]) -> list[Record]:
-        return await self._read(workflow_ids=list(ids))
+        # Nearly every id is new, and asking DBOS would take a quarter of the time that a movement needs to start.
+        with self._explained():
+            query = "SELECT workflow_uuid FROM workflow_status WHERE workflow_uuid IN (SELECT value FROM json_each(?))"
+            known = [item_id for (item_id,) in self._database.execute(query, [json.dumps(ids)])]
+        return await self._read(workflow_ids=known) if known else []
 
     async def latest(self, count: int) -> list[Record]:
         return await self._read(limit=count, sort_desc=True)
@@ -149,10 +158,11 @@ class Store:
     def _record(self, workflow: WorkflowStatus) -> Record:
         """As it stands if no process is working on it."""
         assert workflow.input
-        item = Item.model_validate(workflow.input["args"][0])
+        stored, steps = workflow.input["args"]
+        item = Item.model_validate(stored)
         if known := (workflow.attributes or {}).get("settled") or workflow.output:
             return Record(item, Outcome(**known))
-        steps = [step["output"] for step in self._client.list_workflow_steps(item.id) if step["output"]]
+        steps += [step["output"] for step in self._client.list_workflow_steps(item.id) if step["output"]]
         if steps and "run" in steps[-1]:
             return Record(item, CUT_OFF)
         broken = Outcome("failed", "not_saved") if workflow.status == "ERROR" else None
