@@ -1,6 +1,7 @@
 """Who may come in. Loopback is no proof of anything: every web page the owner visits can reach it."""
 
 import ipaddress
+import re
 import socket
 from collections.abc import Collection
 from urllib.parse import urlsplit
@@ -22,12 +23,24 @@ MAX_BODY_BYTES = 96 * 1024 * 1024
 MAX_OPEN_BODY_BYTES = 4096
 MAX_UPLOAD_BYTES = 1024 * 1024 * 1024
 UPLOAD_PATHS = ("/api/memory/import", "/api/restore")
+MAX_PACK_BYTES = 256 * 1024 * 1024
+PACK_FILE_PATH = re.compile(r"/api/packs/(?P<pack>[^/]+)/files/.+")
+# A VRM's textures are unpacked in the page, and read back from blob: addresses.
+_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; connect-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": _POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+
+def _allowance(path: str) -> int:
+    if path == "/api/packs/import" or PACK_FILE_PATH.fullmatch(path):
+        return MAX_PACK_BYTES
+    return MAX_UPLOAD_BYTES if path in UPLOAD_PATHS else MAX_BODY_BYTES
 
 
 class Guard:
@@ -41,8 +54,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection = HTTPConnection(scope)
         is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith("/static/")
-        allowance = MAX_UPLOAD_BYTES if scope["path"] in UPLOAD_PATHS else MAX_BODY_BYTES
-        allowance = MAX_OPEN_BODY_BYTES if is_open else allowance
+        allowance = MAX_OPEN_BODY_BYTES if is_open else _allowance(scope["path"])
         too_large = f"The request is larger than {allowance // 1024} KiB. Send less at once."
 
         async def receive_within_limit() -> Message:
