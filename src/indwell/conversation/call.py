@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import soxr
 
-from indwell.audio import HEARING_RATE, SPEAKING_RATE
+from indwell.audio import HEARING_RATE, SPEAKING_RATE, Sound
 from indwell.conversation import events
 from indwell.conversation.doors import Door
 from indwell.conversation.history import Entry
@@ -35,7 +35,7 @@ class Call:
         """Whether a turn that it finds is answered without the client asking."""
         self.allows_interruption = True
         self._conversation = conversation
-        self._tell_client = emit
+        self._client = emit
         self.door = Door(body, tell=self._tell)
         self._client_can_pause = client_can_pause
         self._tasks = Tasks()
@@ -46,7 +46,7 @@ class Call:
         self._unheard: Reply | None = None
         """What to say in place of an answer, when the last turn could not be understood."""
         self._marks: dict[str, float] | None = None
-        self.listener = Listener(conversation, self, SPEAKING_RATE, emit, self._tasks)
+        self.listener = Listener(conversation, self, SPEAKING_RATE, self._tell_client, self._tasks)
         conversation.speaking.add(self.hush)
 
     async def close(self) -> None:
@@ -213,6 +213,13 @@ class Call:
         if self._client_can_pause or outcome == "turn_detected":
             self.listener.microphone.echo.flush()
         self._conversation.read_ahead(self.scene)
+
+    def _tell_client(self, event: events.Event) -> None:
+        self._client(event)
+        if self._conversation.watchers and isinstance(event, events.ReplyAudio):
+            event = events.ReplyAudio(Sound(event.samples, self.output_rate).at(SPEAKING_RATE))
+        for watcher in list(self._conversation.watchers):
+            watcher(self.door, event)
 
     def _emit(self, event: events.Event) -> None:
         if isinstance(event, events.ReplyAudio) and self.listener.open:

@@ -109,6 +109,11 @@ class Hushed:
 
 
 @dataclass(frozen=True)
+class CharacterChanged:
+    """It was switched, or its pack was edited."""
+
+
+@dataclass(frozen=True)
 class Fault:
     error: IndwellError
 
@@ -131,6 +136,7 @@ Event = (
     | ReplyKept
     | ReplyEnded
     | Hushed
+    | CharacterChanged
     | Fault
 )
 Emit = Callable[[Event], None]

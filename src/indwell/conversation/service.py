@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from indwell.bodies.words import Answer, Claims, Phrasebook
+from indwell.conversation import events
 from indwell.conversation.accounts import without_claims
 from indwell.conversation.deeds import Deed, Deeds, Stop
 from indwell.conversation.doors import Door, Spoken
@@ -75,6 +76,8 @@ class Conversation:
         self._tasks = Tasks()
         self.own_voice = faculties.own_voice
         self.speaking = faculties.speaking
+        self.watchers: set[Callable[[Door, events.Event], None]] = set()
+        """Told all that any call is told, with audio at the speaking rate."""
         self._deeds = faculties.embodiment and Deeds(
             faculties.embodiment, profile, character.name, language.code, self.report
         )

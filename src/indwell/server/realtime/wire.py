@@ -118,6 +118,8 @@ class Wire:
                 self._end(self._response, event)
             case events.Hushed():
                 self.send("indwell.stopped")
+            case events.CharacterChanged():
+                self.send("indwell.character")
             case events.Fault(error):
                 self.error(error)
             case _:
