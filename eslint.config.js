@@ -8,7 +8,7 @@ const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((proper
 }));
 
 export default [
-  { ignores: [".venv/", "dist/"] },
+  { ignores: [".venv/", "dist/", "src/indwell/server/static/vendor/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },

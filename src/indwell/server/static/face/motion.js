@@ -3,7 +3,8 @@
 /**
  * @typedef {object} Cue What the character is doing now.
  * @property {"idle"|"listening"|"thinking"|"speaking"} state
- * @property {string} expression
+ * @property {string} emotion
+ * @property {string} expression The rig's name for the emotion.
  * @property {string} viseme
  * @property {number} loudness Of the character's own voice, 0 to 1.
  *
@@ -17,6 +18,10 @@
  * @property {number} gazeY
  * @property {number} blink 0 is open, 1 is shut.
  * @property {number} emphasis 0 to 1, peaking on stressed syllables.
+ * @property {number} voice 0 to 1, following the loudness of each syllable.
+ * @property {number} repose 0 to 1: how free the mouth is to take an expression's own shape.
+ * @property {number} stepS Since the pose before.
+ * @property {string} expression The one being moved toward.
  * @property {Map<string, number>} states Weights that sum to one, like the next two.
  * @property {Map<string, number>} expressions
  * @property {Map<string, number>} visemes
@@ -27,6 +32,8 @@ const BLINK_HOLD_S = 0.05;
 const BLINK_OPEN_S = 0.12;
 const BREATH_PERIOD_S = 4.2;
 const MAX_STEP_S = 0.25;
+// A fading smile would otherwise part the lips again just after an interruption.
+const HUSH_S = 1.5;
 
 /** Where the head and eyes rest in each state, and how far glances stray from there. */
 const ATTITUDES = {
@@ -37,7 +44,7 @@ const ATTITUDES = {
 };
 
 /** Exponential approach, so the result does not depend on the frame rate. */
-function approach(value, target, stepS, lagS) {
+export function approach(value, target, stepS, lagS) {
   const next = target + (value - target) * Math.exp(-stepS / lagS);
   return Math.abs(next - target) < 0.002 ? target : next;
 }
@@ -65,6 +72,8 @@ export class Motion {
   #states = new Map([["idle", 1]]);
   #expressions = new Map([["neutral", 1]]);
   #visemes = new Map([["rest", 1]]);
+  #repose = 1;
+  #hushedUntilS = 0;
 
   /**
    * @param {{breath?: number, sway?: number}} gains The pack's motion settings.
@@ -85,10 +94,9 @@ export class Motion {
     const stepS = Math.min(timeS - this.#timeS, MAX_STEP_S);
     this.#timeS = timeS;
     this.#states = crossfade(this.#states, cue.state, stepS, 0.14);
-    const relaxing = cue.expression === "neutral";
+    const relaxing = cue.emotion === "neutral";
     this.#expressions = crossfade(this.#expressions, cue.expression, stepS, relaxing ? 0.5 : 0.14);
-    const silenced = cue.state !== "speaking";
-    this.#visemes = crossfade(this.#visemes, cue.viseme, stepS, silenced ? 0.012 : 0.028);
+    this.#speak(cue, stepS);
     this.#look(cue.state, stepS, still);
 
     const life = still ? 0 : 1;
@@ -107,6 +115,10 @@ export class Motion {
       gazeY: this.#aim.gazeY,
       blink: this.#blink(),
       emphasis,
+      voice: cue.state === "speaking" ? life * this.#voice.syllable : 0,
+      repose: this.#repose,
+      stepS,
+      expression: cue.expression,
       states: this.#states,
       expressions: this.#expressions,
       visemes: this.#visemes,
@@ -115,6 +127,15 @@ export class Motion {
 
   #between(low, high) {
     return low + (high - low) * this.#random();
+  }
+
+  /** Speech is eased, but its end is not: an interrupted face must not seem to talk on. */
+  #speak({ state, viseme, emotion }, stepS) {
+    const speaking = state === "speaking";
+    this.#visemes = speaking ? crossfade(this.#visemes, viseme, stepS, 0.028) : new Map([["rest", 1]]);
+    if (speaking) this.#hushedUntilS = this.#timeS + HUSH_S;
+    const hushed = state === "listening" || (emotion === "neutral" && this.#timeS < this.#hushedUntilS);
+    this.#repose = speaking || hushed ? approach(this.#repose, 0, stepS, 0.03) : approach(this.#repose, 1, stepS, 0.14);
   }
 
   /** The eyes jump and the head follows slowly, as a person's do. */

@@ -3,7 +3,7 @@
 import {
   addOffsets, clamp, numbersIn, parseOffsets, rounded, variants, write,
 } from "./svg-attributes.js";
-import { svgElement } from "./svg-sanitize.js";
+import { svgElement, uniqueId } from "./svg-sanitize.js";
 
 const CLOSED = { open: 0, width: 1, round: 0, teeth: 0, lowerTeeth: 0, tongue: 0, lips: 1 };
 
@@ -32,7 +32,6 @@ const VISEMES = new Map(
 const DRAWN_WIDTH = 40;
 const FULL_OPENING = 23;
 const TOOTH_HEIGHT = 4.6;
-const OPENING_ID = "rig-mouth-opening";
 
 const path = (text, ...numbers) => String.raw(text, ...numbers.map((value) => rounded(value)));
 
@@ -91,9 +90,9 @@ export class SvgMouth {
       teeth: filled(teeth ?? "#ffffff"),
       line: svgElement("path", { fill: "none", stroke: line ?? "#6b2f2c", "stroke-width": 1.9 }),
     };
-    const clip = svgElement("clipPath", { id: OPENING_ID });
+    const clip = svgElement("clipPath", { id: uniqueId() });
     clip.append(parts.clip);
-    const within = svgElement("g", { "clip-path": `url(#${OPENING_ID})` });
+    const within = svgElement("g", { "clip-path": `url(#${clip.id})` });
     within.append(parts.tongue, parts.teeth);
     const placed = svgElement("g", {
       transform: `translate(${x} ${y}) scale(${size / DRAWN_WIDTH})`,
@@ -108,14 +107,13 @@ export class SvgMouth {
   /**
    * @param {Map<string, number>} visemes
    * @param {Map<string, number>} weights Of expressions and states.
+   * @param {number} repose
    */
-  draw(visemes, weights) {
+  draw(visemes, weights, repose) {
     const shape = { ...CLOSED, smile: this.#smile, skew: 0 };
     addOffsets(shape, this.#poses, weights);
     // Speech takes over all but the smile, so that even a gasping face closes its lips on "p".
-    // They stay shut while listening too, or an interrupted face would seem to talk on.
-    const engaged = (weights.get("speaking") ?? 0) + (weights.get("listening") ?? 0);
-    const resting = (visemes.get("rest") ?? 0) * (1 - engaged);
+    const resting = (visemes.get("rest") ?? 0) * repose;
     for (const [name, closed] of Object.entries(CLOSED)) {
       shape[name] = closed + (shape[name] - closed) * resting;
     }

@@ -1,5 +1,7 @@
-// Applies poses to any drawing rigged as docs/face.md describes. Every part is optional.
+// The vector backend: applies poses to any drawing rigged as docs/face.md describes. Every part is optional.
 
+import { request } from "../common/api.js";
+import { around, boxOf, fillParent, headFrom } from "./boxes.js";
 import {
   NUMBER, addOffsets, clamp, numbersIn, parseOffsets, rounded, variants, write,
 } from "./svg-attributes.js";
@@ -85,31 +87,66 @@ function morpher(element) {
   };
 }
 
-/** The vector backend: a pose goes in, a drawing comes out. */
+/** What a drawing follows besides expressions. */
+const NOT_EXPRESSIONS = new Set([...CHANNELS, "idle", "listening", "thinking", "speaking"]);
+const EYES = '[data-part="eye"], [data-part="lid"], [data-part="pupil"]';
+const SHAPES = ":is(path, circle, ellipse, rect, line, polyline, polygon):not(defs *, clipPath *)";
+
+function findAbilities(svg, hasMouth) {
+  const attributes = [...svg.querySelectorAll("*")].flatMap((element) => element.getAttributeNames());
+  const followed = new Set(attributes.flatMap((name) => /^data-(?:pose|shape|mouth)-(.+)/.exec(name)?.[1] ?? []));
+  return {
+    mouth: hasMouth ? "visemes" : "none",
+    expressions: [...new Set(["neutral", ...followed])].filter((name) => !NOT_EXPRESSIONS.has(name)),
+    blink: followed.has("blink") || Boolean(svg.querySelector('[data-part="eye"], [data-part="lid"]')),
+    gaze: Boolean(svg.querySelector('[data-part="pupil"]')),
+  };
+}
+
+/** @implements {import("./face.js").Rig} */
 export class SvgRig {
+  #svg;
   #animators;
   #mouth;
+  #eyes;
+  #shapes;
+
+  static async load(layer, { url }) {
+    return new SvgRig(layer, await (await request(url)).text());
+  }
 
   /**
-   * @param {HTMLElement} container Must be displayed, because default pivots are measured.
+   * @param {HTMLElement} layer Must be laid out, because default pivots are measured.
    * @param {string} markup A pack's face.svg, untrusted.
    */
-  constructor(container, markup) {
+  constructor(layer, markup) {
     const svg = sanitizeSvg(markup);
-    container.replaceChildren(svg);
+    layer.append(fillParent(svg, { top: "2%", height: "96%", overflow: "visible", willChange: "transform" }));
     const mouth = svg.querySelector('g[data-part="mouth"]');
+    this.#svg = svg;
     this.#mouth = mouth && new SvgMouth(mouth);
     const unit = svg.viewBox.baseVal.height / 100;
     this.#animators = [...svg.querySelectorAll("*")]
       .flatMap((element) => [mover(element, unit), morpher(element)])
       .filter(Boolean);
+    this.#eyes = [...svg.querySelectorAll(EYES)];
+    this.#shapes = [...svg.querySelectorAll(SHAPES)];
+    this.abilities = findAbilities(svg, Boolean(mouth));
   }
 
-  /** @param {import("./motion.js").Pose} pose */
-  draw(pose) {
+  draw(pose, visemes) {
     const channels = CHANNELS.map((name) => [name, pose[name]]);
     const weights = new Map([...pose.expressions, ...pose.states, ...channels]);
     for (const animate of this.#animators) animate(pose, weights);
-    this.#mouth?.draw(pose.visemes, weights);
+    this.#mouth?.draw(visemes, weights, pose.repose);
+  }
+
+  boxes() {
+    return this.#shapes.filter((shape) => !shape.closest('[opacity="0"]')).map(boxOf);
+  }
+
+  head() {
+    const eyes = around(this.#eyes.map(boxOf));
+    return headFrom(eyes, eyes ?? around(this.boxes()) ?? boxOf(this.#svg));
   }
 }

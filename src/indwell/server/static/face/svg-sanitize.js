@@ -1,7 +1,6 @@
 // A pack is untrusted, so its drawing is rebuilt from an allowlist instead of being cleaned.
 
 const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
-const ID_PREFIX = "pack-";
 const MAX_ELEMENTS = 4000;
 
 const words = (text) => new Set(text.trim().split(/\s+/));
@@ -15,6 +14,11 @@ const ATTRIBUTES = words(`
   clipPathUnits gradientUnits gradientTransform spreadMethod offset stop-color stop-opacity`);
 const FUNCTIONS = words("rgb rgba hsl hsla matrix translate scale rotate skewX skewY");
 
+let idCount = 0;
+
+/** Ids belong to the whole page, which may show several drawings at once. */
+export const uniqueId = () => `face-${++idCount}`;
+
 /** Creates an SVG element with the given attributes. */
 export function svgElement(name, attributes = {}) {
   const element = document.createElementNS(SVG_NAMESPACE, name);
@@ -23,9 +27,9 @@ export function svgElement(name, attributes = {}) {
 }
 
 /** The value to use, or null when it could refer to anything outside the drawing. */
-function safeValue(value) {
+function safeValue(value, idPrefix) {
   const reference = /^url\(#([\w.-]+)\)$/.exec(value.trim());
-  if (reference) return `url(#${ID_PREFIX}${reference[1]})`;
+  if (reference) return `url(#${idPrefix}${reference[1]})`;
   // A CSS escape can spell "url" without its letters.
   if (value.includes("\\")) return null;
   const calls = value.split("(").slice(0, -1);
@@ -33,19 +37,19 @@ function safeValue(value) {
   return names.every((name) => FUNCTIONS.has(name)) ? value : null;
 }
 
-function copy(source) {
+function copy(source, idPrefix) {
   const element = svgElement(source.localName);
   for (const { name, value } of source.attributes) {
     if (name === "id") {
-      element.id = ID_PREFIX + value;
+      element.id = idPrefix + value;
     } else if (ATTRIBUTES.has(name) || /^data-[\w-]+$/.test(name)) {
-      const safe = safeValue(value);
+      const safe = safeValue(value, idPrefix);
       if (safe !== null) element.setAttribute(name, safe);
     }
   }
   for (const child of source.children) {
     if (child.namespaceURI === SVG_NAMESPACE && ELEMENTS.has(child.localName)) {
-      element.append(copy(child));
+      element.append(copy(child, idPrefix));
     }
   }
   return element;
@@ -66,7 +70,7 @@ export function sanitizeSvg(markup) {
   if (root.querySelectorAll("*").length > MAX_ELEMENTS) {
     throw new Error(`it has more than ${MAX_ELEMENTS} elements`);
   }
-  const svg = copy(root);
+  const svg = copy(root, `${uniqueId()}-`);
   if (!svg.viewBox.baseVal?.height) throw new Error("it has no viewBox");
   // The page decides where the face goes and how large it is.
   for (const name of ["width", "height", "transform"]) svg.removeAttribute(name);

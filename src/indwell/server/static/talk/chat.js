@@ -18,6 +18,7 @@ export class Chat {
   /** Replaces everything with the server's history. */
   load(history) {
     this.#messages.clear();
+    this.#heardNothing = false;
     this.#log.replaceChildren();
     this.#follower.resume();
     for (const { id, role, text, interrupted, memories } of history) {
@@ -105,7 +106,7 @@ export class Chat {
       const node = element("article", { class: `message ${role} pending`, "aria-label": speaker }, body);
       // The engine's own apologies are shown, but never reach the history.
       const engineOnly = role === "assistant" && this.#heardNothing;
-      const state = { text: "", memories: [], committed: false, responseId: null, engineOnly };
+      const state = { text: "", memories: [], committed: false, streamed: false, responseId: null, engineOnly };
       this.#messages.set(id, { id, role, node, body, ...state });
       this.#log.append(node);
       this.#follower.follow();
@@ -145,7 +146,9 @@ export class Chat {
   }
 
   #extend(message, delta) {
-    this.#write(message, message.text + delta);
+    // A reply may have come with the history already, before its first delta.
+    this.#write(message, (message.streamed ? message.text : "") + delta);
+    message.streamed = true;
   }
 
   /** A screen reader hears each reply once, whole, instead of word by word. */

@@ -22,17 +22,43 @@ function showBadges({ story, mode }) {
 export class History {
   #chat;
   #latest = new Latest();
+  /** The events that have come since the latest load began, or null when none is under way. */
+  #held = null;
 
   /** @param {import("./chat.js").Chat} chat */
   constructor(chat) {
     this.#chat = chat;
   }
 
-  /** Shows the conversation from its start. */
-  async load() {
-    const conversation = await requestJson(PATH);
-    this.#chat.load(conversation.messages);
-    showBadges(conversation);
+  /**
+   * Shows the conversation from its start. What is said meanwhile, such as a greeting, follows it.
+   * @param {Promise<void>} [ready] Nothing is shown before this.
+   */
+  async load(ready) {
+    const held = (this.#held = []);
+    // An answer still on its way may be about another character's conversation.
+    this.#latest.begin();
+    try {
+      const [conversation] = await Promise.all([requestJson(PATH), ready]);
+      if (this.#held !== held) return;
+      this.#chat.load(conversation.messages);
+      showBadges(conversation);
+    } finally {
+      if (this.#held === held) {
+        this.#held = null;
+        for (const event of held) this.handle(event);
+      }
+    }
+  }
+
+  /** Takes every server event. */
+  handle(event) {
+    if (this.#held) {
+      this.#held.push(event);
+      return;
+    }
+    this.#chat.handle(event);
+    if (event.type === "response.done") this.reconcile();
   }
 
   /** Takes up what has been forgotten or edited, of which no event tells. */

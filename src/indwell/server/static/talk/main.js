@@ -3,11 +3,11 @@
 import { SAMPLE_RATE } from "../audio/pcm.js";
 import { Player, SilentPlayer } from "../audio/player.js";
 import { dismissAlert, showAlert } from "../common/alerts.js";
-import { request, requestJson } from "../common/api.js";
 import { byId } from "../common/dom.js";
 import { showNavigation } from "../common/navigation.js";
 import { onStop } from "../common/stop.js";
 import { Face } from "../face/face.js";
+import { Character } from "./character.js";
 import { Chat } from "./chat.js";
 import { bindComposer } from "./composer.js";
 import { Connection } from "./connection.js";
@@ -37,26 +37,11 @@ const face = new Face(byId("face"), () => {
   status.showState(cue.state);
   return cue;
 });
+const character = new Character(face, chat);
 
-async function loadFromServer() {
-  const character = await requestJson("/api/character");
-  document.title = `${character.name} · Indwell`;
-  byId("name").textContent = character.name;
-  byId("message").placeholder = `Write to ${character.name}`;
-  byId("face").setAttribute("aria-label", character.name);
-  byId("face").dataset.initial = [...character.name][0] ?? "";
-  chat.name = character.name;
-  await history.load();
-  showFace(character.avatar);
-}
-
-/** A broken drawing costs the face, not the conversation. */
-async function showFace(avatar) {
-  try {
-    face.wear(avatar, avatar.url ? await (await request(avatar.url)).text() : null);
-  } catch (error) {
-    showAlert(`The character's face cannot be shown: ${error.message}`);
-  }
+/** The name comes first, since the history's messages carry it. */
+function loadFromServer() {
+  return history.load(character.load());
 }
 
 function startAfresh(kind) {
@@ -72,8 +57,8 @@ connection.addEventListener("close", () => {
 });
 connection.addEventListener("message", ({ data: event }) => {
   turns.handle(event);
-  chat.handle(event);
-  if (event.type === "response.done") history.reconcile();
+  history.handle(event);
+  if (event.type === "indwell.character") loadFromServer().catch((error) => showAlert(error.message));
   // Speech disproves a warning about the microphone.
   if (event.type === "indwell.transcript.partial") dismissAlert();
   if (event.type === "error" && !HARMLESS_ERRORS.has(event.error.code)) {

@@ -62,6 +62,7 @@ export class Turns {
         if (event.error.event_id === this.#offer) this.#offer = null;
         if (!this.#offer) this.#expectingReply = false;
         break;
+      case "indwell.character":
       case "indwell.stopped":
         this.#silence();
         break;
