@@ -1,15 +1,18 @@
 """What the owner can set in `config.toml`."""
 
 import ipaddress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, StringConstraints, ValidationError
 
-from indwell.documents import Name, Section, Version, Words, explain, fits_header, read_toml
+from indwell.documents import Name, Section, Version, Words, explain, fits_header, read_text, read_toml
 from indwell.errors import BadInput
+from indwell.home import write_private
 
 Port = Annotated[int, Field(ge=0, le=65535)]
+LanguageCode = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^[A-Za-z]{2,3}$")]
 
 
 def is_loopback(host: str) -> bool:
@@ -25,11 +28,23 @@ def _sendable(key: SecretStr) -> SecretStr:
     return key
 
 
-class LanguageModelSettings(Section):
+class ServerSettings(Section):
+    """A server that the user runs or rents."""
+
     url: HttpUrl | None = None
-    """An OpenAI-compatible server that replaces the embedded model."""
     model: str | None = None
     api_key: Annotated[SecretStr, AfterValidator(_sendable)] | None = None
+
+
+class VoiceChoice(Section):
+    backend: Name = "piper"
+    voice: str = ""
+    """Empty for the engine's first voice in the language."""
+
+
+class LanguageModelSettings(ServerSettings):
+    """With a `url`, an OpenAI-compatible server replaces the embedded model."""
+
     timeout_s: float = Field(default=30, gt=0, allow_inf_nan=False)
     """The longest wait for any one step of a reply."""
 
@@ -58,6 +73,10 @@ class Settings(Section):
     language: Name = "en"
     llm: LanguageModelSettings = LanguageModelSettings()
     hearing: HearingSettings = HearingSettings()
+    voice: dict[LanguageCode, VoiceChoice] = Field(default_factory=dict)
+    """The user's own choice for each language, which wins over a pack's."""
+    engines: dict[Name, ServerSettings] = Field(default_factory=dict)
+    """Where each voice engine that is already running can be reached."""
 
 
 def load_settings(path: Path, *, llm_url: str | None = None, llm_model: str | None = None, **options: Any) -> Settings:
@@ -77,3 +96,27 @@ def load_settings(path: Path, *, llm_url: str | None = None, llm_model: str | No
         return Settings.model_validate(stored | given(**options))
     except ValidationError as error:
         raise BadInput(f"An option is wrong. {explain(error.errors()[0])}") from error
+
+
+def save_setting(path: Path, keys: Sequence[str], value: str | dict[str, str] | None) -> None:
+    """Set one value, or remove it with None. Comments and the spelling of other keys stay as they are."""
+    import tomlkit  # Slow to import, and seldom needed.
+
+    load_settings(path)  # A file that is broken is explained, and left alone.
+    table: Any = (document := tomlkit.parse(read_text(path) if path.exists() else ""))
+
+    def as_written(key: str) -> str:
+        return next((written for written in table if written.lower().replace("-", "_") == key), key)
+
+    for key in keys[:-1]:
+        table = table.setdefault(as_written(key), {})
+    last = as_written(keys[-1])
+    if value is None:
+        table.pop(last, None)
+    elif isinstance(value, str):
+        table[last] = value
+    else:
+        inline = tomlkit.inline_table()
+        inline.update(value)
+        table[last] = inline
+    write_private(path.resolve(), tomlkit.dumps(document))

@@ -9,6 +9,7 @@ from indwell.documents import Section, read_toml
 from indwell.errors import BadInput
 
 _VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<speaker>\w+)-(?P<quality>\w+)")
+_KOKORO_STYLE = re.compile(r"kokoro-(?P<voice>[a-z]{2}_[a-z]+)")
 
 
 class Style(Section):
@@ -55,6 +56,8 @@ class Catalogue(Section):
     def model(self, name: str) -> Model:
         if name in self.models:
             return self.models[name]
+        if style := _KOKORO_STYLE.fullmatch(name):
+            return self.models["kokoro"].model_copy(update={"files": (f"voices/{style['voice']}.bin",)})
         if not (voice := _VOICE_NAME.fullmatch(name)):
             raise BadInput(f"'{name}' is not the name of a Piper voice. Use one like en_US-ljspeech-medium.")
         path = f"{voice['language']}/{voice['locale']}/{voice['speaker']}/{voice['quality']}/{name}.onnx"

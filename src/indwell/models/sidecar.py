@@ -7,15 +7,15 @@ import logging
 import os
 import secrets
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
 import httpx
-import psutil
 
 from indwell.errors import ModelFailed
+from indwell.models.family import kill_family
 from indwell.tasks import Tasks
 
 State = Literal["starting", "ready", "restarting", "unreachable"]
@@ -31,19 +31,20 @@ log = logging.getLogger(__name__)
 
 
 class Sidecar:
-    """Runs `python -m module`, which uses `indwell.models.child` and answers `GET /health`."""
+    """Runs a module or a whole command, which behaves as `indwell.models.child` does and answers `GET /health`."""
 
-    def __init__(self, name: str, module: str, logs: Path) -> None:
+    def __init__(self, name: str, program: str | Sequence[str], logs: Path) -> None:
         self.name = name
         self.state: State = "starting"
         self.device = "unknown"
         self.restarts = 0
         self.on_restart: Callable[[], object] = lambda: None
-        self._module = module
+        self._command = (sys.executable, "-P", "-m", program) if isinstance(program, str) else program
         self._orders = {"key": secrets.token_urlsafe(32)}
         self._environment = dict(os.environ)
         self._log = logs / f"{name.replace(' ', '-')}.log"
         self._process: asyncio.subprocess.Process | None = None
+        self._killed: asyncio.subprocess.Process | None = None
         self._ready = asyncio.Event()
         self._tasks = Tasks()
         self._http = httpx.AsyncClient(
@@ -89,6 +90,8 @@ class Sidecar:
                 self._abandon()
             cause = f"took more than {timeout_s:g} s" if isinstance(error, TimeoutError) else "stopped"
             raise ModelFailed(f"The {self.name} {cause} and is being restarted. See {self._log}.") from error
+        if response.status_code == httpx.codes.BAD_GATEWAY:
+            raise ModelFailed(f"The {self.name} {response.json()['fault']}. See {self._log}.")
         if response.is_error:
             raise ModelFailed(f"The {self.name} refused a request (HTTP {response.status_code}). See {self._log}.")
         return response.json()
@@ -98,7 +101,7 @@ class Sidecar:
             self._log.replace(self._log.with_suffix(".old.log"))
         with self._log.open("ab") as errors:
             process = self._process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", self._module),
+                *self._command,
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,
@@ -154,10 +157,10 @@ class Sidecar:
     def _abandon(self) -> None:
         self._ready.clear()
         self.state = "restarting"
-        if self._process and self._process.returncode is None:
+        if self._process and self._process is not self._killed:
             # Not asyncio's kill, which reaps a child that has just died and so loses its exit code.
-            with contextlib.suppress(psutil.NoSuchProcess):
-                psutil.Process(self._process.pid).kill()
+            kill_family(self._process.pid)
+            self._killed = self._process  # Once only: its number may be given to another process.
 
     async def _kill(self) -> None:
         self._abandon()

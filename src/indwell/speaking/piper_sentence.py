@@ -6,15 +6,14 @@ that has not been used. The splice is made before the flow and the vocoder, whic
 """
 
 from bisect import bisect_left
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
-import regex
 
 from indwell.audio import SILENCE, Samples
+from indwell.speaking.pieces import WORD, Piece
 
 if TYPE_CHECKING:
     from indwell.speaking.piper_model import Frames, PiperModel
@@ -25,18 +24,6 @@ FLOW_CONTEXT = 24
 MIN_PIECE_FRAMES = 9
 UNSETTLED_PHONEMES = 1
 """The last sound written is already gliding toward the stand-in's first."""
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]\p{P}*|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+")
-
-
-@dataclass(frozen=True)
-class Piece:
-    """Times are in samples from the start of the piece."""
-
-    samples: Samples
-    phonemes: list[tuple[str, int]]
-    word_ends: list[tuple[int, int]]
-    """For each word that ends here: where in the text, and when."""
-    done: bool
 
 
 class Sentence:
@@ -96,7 +83,7 @@ class Sentence:
 
     def _place_words(self, text: str) -> list[tuple[int, int]]:
         """In a sentence, espeak joins some words and splits others, so each gets its share of the sounds."""
-        words = list(_WORD.finditer(text))
+        words = list(WORD.finditer(text))
         shares = np.cumsum([sum(map(str.isalpha, self._model.phonemize(word[0]))) for word in words])
         sounds = [0, *(index for index, phoneme in enumerate(self._phonemes[: self._real]) if phoneme.isalpha())]
         return [

@@ -9,7 +9,7 @@ import soxr
 from indwell.audio import SILENCE, Samples
 from indwell.speaking.script import Line, Script
 from indwell.speaking.visemes import REST, viseme_of
-from indwell.speaking.voice import Voice, Voiced
+from indwell.speaking.voice import ReadsAhead, Voice, Voiced
 
 FIRST_PIECE_S = 0.2
 PIECE_S = 0.5
@@ -48,11 +48,13 @@ async def speak(script: Script, voice: Voice, rate: int, *, starts_s: float = 0)
         if index == len(script.lines):
             await script.changed()
             continue
-        line, resampler, told = script.lines[index], None, 0
+        line, resampler, voice_rate, told = script.lines[index], None, 0, 0
         gap = np.zeros(round(SENTENCE_GAP_S * rate) if sent else 0, np.float32)
         at_s = (sent + len(gap)) / rate
         async for piece in _voice_line(script, line, voice, PIECE_S if sent else FIRST_PIECE_S):
-            resampler = resampler or soxr.ResampleStream(piece.sound.rate, rate, 1)
+            if not resampler or piece.sound.rate != voice_rate:  # Another voice may take over in mid-sentence.
+                resampler = soxr.ResampleStream(voice_rate := piece.sound.rate, rate, 1)
+            _read_ahead(voice, script.lines[index + 1 : index + 2])
             samples = np.concatenate([gap, resampler.resample_chunk(piece.sound.samples, last=piece.done)])
             visemes = [(shape, at_s + at) for phoneme, at in piece.phonemes if (shape := viseme_of(phoneme))]
             words = []
@@ -64,6 +66,11 @@ async def speak(script: Script, voice: Voice, rate: int, *, starts_s: float = 0)
             yield Speech(samples, sent / rate, line, visemes + [(REST, at_s)] * piece.done, words)
             sent, gap = sent + len(samples), SILENCE
         index += 1
+
+
+def _read_ahead(voice: Voice, coming: list[Line]) -> None:
+    if coming and coming[0].complete and isinstance(voice, ReadsAhead):
+        voice.expect(coming[0].text.rstrip())
 
 
 async def _voice_line(script: Script, line: Line, voice: Voice, seconds: float) -> AsyncGenerator[Voiced]:

@@ -4,7 +4,7 @@ import base64
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from indwell.audio import Sound, from_pcm
 from indwell.models.arbiter import Arbiter, Urgency
@@ -32,6 +32,12 @@ class SentenceVoice(Protocol):
 
 class Voice(Protocol):
     def begin_sentence(self) -> SentenceVoice: ...
+
+
+@runtime_checkable
+class ReadsAhead(Protocol):
+    def expect(self, text: str) -> None:
+        """The next sentence. A voice that makes whole sentences starts on it, so that no gap comes before it."""
 
 
 class PiperSidecar:
