@@ -27,7 +27,7 @@ async def caller(model):
     caller = Caller(conversation)
     yield caller
     await caller.call.close()
-    await conversation.close()
+    await conversation.aclose()
     assert model.writing == 0
 
 

@@ -38,7 +38,7 @@ def model():
 async def conversation(mover, model):
     conversation = scripted_conversation(model, mover=mover)
     yield conversation
-    await conversation.close()
+    await conversation.aclose()
 
 
 @pytest.fixture

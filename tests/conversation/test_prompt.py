@@ -25,7 +25,7 @@ async def test_a_long_conversation_is_trimmed_while_idle_and_never_loses_the_per
         later[: len(prompt)] == prompt for prompt, later in zip(model.prompts, model.prompts[1:], strict=False)
     )
     assert appended > 70
-    await conversation.close()
+    await conversation.aclose()
 
 
 async def test_turns_from_two_doors_take_the_model_in_turn():
@@ -34,7 +34,7 @@ async def test_turns_from_two_doors_take_the_model_in_turn():
     turns = await asyncio.gather(*(take_turn(conversation, text, aloud=False) for text in ("One.", "Two.")))
     assert [turn.shown for turn in turns] == ["You said One.", "You said Two."]
     assert [message.content for message in model.prompts[1][-3:]] == ["One.", "You said One.", "Two."]
-    await conversation.close()
+    await conversation.aclose()
 
 
 @pytest.mark.parametrize("text", ["", " \n", "x" * 9000])
@@ -47,6 +47,6 @@ async def test_a_bad_message_is_refused_and_not_kept(text):
 
 async def test_only_one_of_two_profiles_reads_ahead():
     first = scripted_conversation(model := ScriptedModel())
-    second = Conversation(first.character, first.language, first._faculties, first.recollection)
+    second = Conversation(first._cast, first._faculties, first.recollection)
     await asyncio.wait([first.read_ahead("First scene."), second.read_ahead("Second scene.")])
     assert ["Second scene." in messages[0].content for messages in model.prefilled] == [True]

@@ -38,7 +38,7 @@ async def converse(memory):
 
         async def begin(model, **options):
             conversation = scripted_conversation(model, memory=memory, **options)
-            stack.push_async_callback(conversation.close)
+            stack.push_async_callback(conversation.aclose)
             memory.on_change = conversation.memory_changed
             await conversation.resume(conversation.recollection)
             return conversation

@@ -13,15 +13,17 @@ import numpy as np
 from indwell.audio import HEARING_RATE, Sound
 from indwell.conversation import events
 from indwell.conversation.call import Call
+from indwell.conversation.cast import Cast
 from indwell.conversation.embodiment import Embodiment
+from indwell.conversation.faculties import Faculties
 from indwell.conversation.recollection import Recollection
-from indwell.conversation.service import Conversation, Faculties
+from indwell.conversation.service import Conversation
 from indwell.errors import ModelFailed
 from indwell.hearing.transcript import Transcript
 from indwell.languages import load_language
 from indwell.models.catalogue import Style
 from indwell.models.language_model import OutOfTokens
-from indwell.packs import load_character
+from indwell.packs import Library
 from indwell.profiles import Person
 from indwell.speaking.voice import Voiced
 
@@ -98,6 +100,11 @@ class ScriptedModel:
 class ScriptedVoice:
     def __init__(self):
         self.breaks_at = None
+        self.choices = []
+
+    def chosen(self, wanted, language):
+        self.choices.append((wanted and wanted.voice, language))
+        return self
 
     def begin_sentence(self):
         told = 0
@@ -118,14 +125,23 @@ class ScriptedVoice:
         return speak
 
 
-def scripted_conversation(model=None, patience=1, memory=None, person=None, *, model_is_local=True, mover=None):
-    character, english = replace(load_character("wren", Path("no packs"), "en"), examples=[]), load_language("en")
-    faculties = Faculties(model or ScriptedModel(), ScriptedEars(), ScriptedVoice(), patience)
+def cast_of(pack, **changes):
+    return Cast(lambda code: replace(pack.character(code), **changes), pack.languages, load_language("en"))
+
+
+def scripted_conversation(
+    model=None, patience=1, memory=None, person=None, *, model_is_local=True, mover=None, cast=None
+):
+    cast, voice = cast or cast_of(Library(Path("no packs")).get("wren"), examples=()), ScriptedVoice()
+    character, english = cast.part("en", "").character, cast.home
+    faculties = Faculties(model or ScriptedModel(), ScriptedEars(), voice.chosen, patience)
     recollection = Recollection(memory, person or Person(), character, english, model_is_local=model_is_local)
     if mover:
         shared = (faculties.floor, faculties.own_voice)
         faculties.embodiment = Embodiment(mover, faculties.model, lambda: "scripted", None, *shared)
-    return Conversation(character, english, faculties, recollection, "default")
+    conversation = Conversation(cast, faculties, recollection, "default")
+    conversation.voice = voice
+    return conversation
 
 
 class Caller:

@@ -1,8 +1,9 @@
 """The running companion: its models, and the profiles that share them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Collection
 from contextlib import AsyncExitStack, suppress
+from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -10,12 +11,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from indwell.app.casting import Casting
 from indwell.app.resident import Resident
 from indwell.app.tiers import TierFinder
 from indwell.app.wardrobe import Wardrobe
+from indwell.conversation.cast import Cast
 from indwell.conversation.embodiment import Embodiment
+from indwell.conversation.faculties import Faculties
 from indwell.conversation.recollection import Recollection
-from indwell.conversation.service import Conversation, Faculties
+from indwell.conversation.service import Conversation
 from indwell.errors import IndwellError, ModelFailed, Unavailable
 from indwell.hearing.ears import WhisperEars
 from indwell.hearing.whisper import gpu_usable
@@ -31,15 +35,14 @@ from indwell.models.machine import probe, return_freed_memory
 from indwell.models.remote import RemoteModel
 from indwell.models.sidecar import State
 from indwell.models.store import Store
-from indwell.packs import load_character
-from indwell.profiles import Profiles
+from indwell.packs import Character, Pack
+from indwell.profiles import Person, Profiles
 from indwell.settings import Settings
-from indwell.speaking.voice import PiperSidecar
-from indwell.tasks import abandonable, together
+from indwell.speaking.voices import Voices
+from indwell.tasks import Tasks, abandonable, together
 
 Role = Literal["hearing", "language", "voice", "memory"]
 EVERYTHING: tuple[Role, ...] = ("hearing", "language", "voice", "memory")
-LAST_RESORT_LANGUAGE = "en"
 
 
 class ModelStatus(BaseModel):
@@ -71,7 +74,8 @@ class Companion:
         self.settings = settings
         self.home = home
         self.language = load_language(settings.language)
-        self.character = load_character(settings.pack, home.packs, settings.language)
+        self.casting = Casting(home, settings.pack, self.language, self._recast)
+        self.library = self.casting.library
         self.profiles = Profiles(home)
         self.profiles.get(settings.profile).person()
         machine = probe()
@@ -83,9 +87,8 @@ class Companion:
         self._names: dict[Role, str] = {}
         fixed = settings.hearing.language != "auto"
         heard_language = settings.hearing.language if fixed else settings.language
-        vocabulary = (self.character.name, *settings.hearing.vocabulary)
-        self._ears = WhisperEars(self._arbiter, heard_language, vocabulary, fixed=fixed)
-        self._voice = PiperSidecar(self._arbiter, home.logs)
+        self._ears = WhisperEars(self._arbiter, heard_language, settings.hearing.vocabulary, fixed=fixed)
+        self.voices = Voices(home, settings, self._store, self._arbiter)
         self._model: EmbeddedModel | RemoteModel | None = None
         self._embedder: Embedder | None = None
         self._reader: Reader | None = None
@@ -95,7 +98,15 @@ class Companion:
         self._moving_in = asyncio.Lock()
         self._resources = AsyncExitStack()
         self.wardrobe = Wardrobe(home, settings, self.conversation_of)
-        self._ears.expected = self.wardrobe.expected_words
+        self._ears.expected = lambda: [*self.wardrobe.expected_words(), self.pack.name]
+
+    @property
+    def pack(self) -> Pack:
+        return self.casting.pack
+
+    @property
+    def character(self) -> Character:
+        return self.casting.cast.part(self.language.code, "").character
 
     @property
     def embodiment(self) -> Embodiment:
@@ -113,6 +124,7 @@ class Companion:
         """The owner's profile, unless another is named."""
         if not self._loaded:
             raise Unavailable("Indwell is still loading its models. Try again in a moment.", code="not_ready")
+        await self.casting.refresh()
         resident = await self._move_in(profile_id or self.settings.profile)
         await resident.refresh()
         return resident
@@ -121,23 +133,42 @@ class Companion:
         return (await self.resident(profile_id)).conversation
 
     def hush(self) -> None:
-        if self._faculties:
-            self._faculties.hush()
+        for resident in self._residents.values():
+            resident.hush()
+
+    async def switch(self, name: str) -> None:
+        """The voice is loaded first, so that it changes together with the rest."""
+        pack = await asyncio.to_thread(self.library.get, name)
+        if self.voices.status():
+            await self.voices.prepare(pack.character(self.language.code).voice, self.language.code)
+        await self.casting.switch(pack)
+
+    async def rehearsal(self, pack: Pack, *, aloud: bool) -> Conversation:
+        """A conversation with no memory and no body, which its caller closes."""
+        if not (self._loaded and self._faculties):
+            raise Unavailable("Indwell is still loading its models. Try again in a moment.", code="not_ready")
+        character, cast = pack.character(self.language.code), Cast(pack.character, pack.languages, self.language)
+        if aloud:
+            await self.voices.prepare(character.voice, self.language.code)
+        return Conversation(
+            cast, self._faculties, Recollection(None, Person(), character, self.language, model_is_local=True)
+        )
 
     def planned_models(self) -> dict[Role, str]:
         """The models that `start` tries first."""
         tier = catalogue().tiers[self._tier]
         planned: dict[Role, str] = {
             "hearing": tier.hearing_on_gpu if tier.hearing_on_gpu and gpu_usable() else tier.hearing,
-            "voice": self.character.voice or self.language.voice,
             "memory": load_memory_words(self.language.code).embedder,
         }
+        if voice := self.voices.planned(self.character.voice, self.language.code):
+            planned["voice"] = voice
         return planned if self.settings.llm.url else planned | {"language": tier.language_model}
 
     async def start(self, roles: Collection[Role] = EVERYTHING) -> None:
         """A command that only writes need not wait for hearing or a voice."""
         self._resources.push_async_callback(self._arbiter.drain)
-        self._resources.push_async_callback(self._voice.sidecar.close)
+        self._resources.push_async_callback(self.voices.aclose)
         starters = {"hearing": self._start_hearing, "language": self._start_language, "voice": self._start_voice}
         starters["memory"] = self._start_memory
         starting = [starters[role] for role in EVERYTHING if role in roles]
@@ -150,7 +181,7 @@ class Companion:
             for start in starting:
                 await start()
         if self._model:
-            self._faculties = Faculties(self._model, self._ears, self._voice, self.settings.hearing.patience)
+            self._faculties = Faculties(self._model, self._ears, self.voices.voice_for, self.settings.hearing.patience)
             self._faculties.embodiment = Embodiment(
                 self.wardrobe.mover,
                 self._model,
@@ -163,6 +194,8 @@ class Companion:
         owner = await self._move_in(self.settings.profile)
         if isinstance(self._model, EmbeddedModel):
             self._model.sidecar.on_restart = owner.conversation.read_ahead
+        self._resources.push_async_callback((tasks := Tasks()).close)
+        tasks.start(self.casting.watch())
         return_freed_memory()
         self._loaded = True
 
@@ -187,10 +220,10 @@ class Companion:
             models.append(
                 ModelStatus(role="language", name=name, device=remote.address, state=state, fault=remote.fault)
             )
-        for role, owner in (("language", self._model), ("voice", self._voice)):
-            if role in self._names and isinstance(owner, EmbeddedModel | PiperSidecar):
-                facts = {key: getattr(owner.sidecar, key) for key in ("device", "state", "pid", "restarts")}
-                models.append(ModelStatus(role=role, name=self._names[role], **facts))
+        elif isinstance(self._model, EmbeddedModel):
+            facts = {key: getattr(self._model.sidecar, key) for key in ("device", "state", "pid", "restarts")}
+            models.append(ModelStatus(role="language", name=self._names["language"], **facts))
+        models += [ModelStatus(role="voice", **asdict(voice)) for voice in self.voices.status()[:1]]
         if self._embedder:
             models.append(ModelStatus(role="memory", name=self._embedder.name, device="CPU", state="ready"))
         personal = self._residents[profile_id].notices if profile_id in self._residents else []
@@ -199,13 +232,14 @@ class Companion:
             loading=not self._loaded,
             version=version("indwell"),
             tier=self._tier,
-            pack=self.settings.pack,
+            pack=self.pack.id,
             profile=profile_id,
             character=self.character.name,
             models=models,
             notices=[
                 *self._notices,
-                *filter(None, [*(model.fault for model in models), self.wardrobe.fault]),
+                *filter(None, [*(model.fault for model in models), self.wardrobe.fault, self.casting.fault]),
+                *self.voices.notices,
                 *personal,
             ],
         )
@@ -222,12 +256,11 @@ class Companion:
                 return known
             if known:
                 await self._residents.pop(profile_id).aclose()
-            local = not isinstance(self._model, RemoteModel) or self._model.is_local
             resident = Resident(
                 profile,
                 Memory(profile, self.language.code, self._arbiter, self._embedder, self._reader),
-                partial(Recollection, character=self.character, language=self.language, model_is_local=local),
-                partial(Conversation, self.character, self.language, self._faculties, profile=profile.id)
+                self._recollection,
+                partial(Conversation, self.casting.cast, self._faculties, profile=profile.id)
                 if self._faculties
                 else None,
             )
@@ -270,31 +303,27 @@ class Companion:
         self._notices += choice.notices
 
     async def _start_hearing(self) -> None:
-        async def start(name: str) -> None:
-            await self._ears.start(await self._fetch(name))
-
-        await self._first_that_works("hearing", [catalogue().tiers[self._tier].hearing], start)
+        best, plain = self.planned_models()["hearing"], catalogue().tiers[self._tier].hearing
+        try:
+            await self._ears.start(await self._fetch(name := best))
+        except IndwellError as error:
+            if best == plain:
+                raise
+            self._notices.append(f"{best} is not in use: {error}")
+            await self._ears.start(await self._fetch(name := plain))
+        self._names["hearing"] = name
 
     async def _start_voice(self) -> None:
-        async def start(name: str) -> None:
-            await self._voice.start(await self._fetch(name), self.language.continuation)
+        await self.voices.prepare(self.character.voice, self.language.code)
 
-        voices = [self.language.voice, load_language(LAST_RESORT_LANGUAGE).voice]
-        await self._first_that_works("voice", voices, start)
+    async def _recast(self) -> None:
+        async with self._moving_in:
+            for resident in self._residents.values():
+                await resident.recast(self.casting.cast)
 
-    async def _first_that_works(
-        self, role: Role, fallbacks: list[str], start: Callable[[str], Awaitable[None]]
-    ) -> None:
-        *better, last = dict.fromkeys([self.planned_models()[role], *fallbacks])
-        for name in better:
-            try:
-                await start(name)
-                break
-            except IndwellError as error:
-                self._notices.append(f"{name} is not in use: {error}")
-        else:
-            await start(name := last)
-        self._names[role] = name
+    def _recollection(self, memory: Memory | None, person: Person) -> Recollection:
+        local = not isinstance(self._model, RemoteModel) or self._model.is_local
+        return Recollection(memory, person, self.character, self.language, model_is_local=local)
 
 
 async def _reach(remote: RemoteModel) -> None:

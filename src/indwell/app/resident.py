@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
+from indwell.conversation.cast import Cast
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.service import Conversation
 from indwell.errors import BadInput, IndwellError, Unavailable
@@ -25,6 +26,7 @@ class Resident:
         self._conversation = converse(recollect(None, self.person)) if converse else None
         self._resources = AsyncExitStack()
         self._refreshing = asyncio.Lock()
+        self._adrift = False
 
     @property
     def memory(self) -> Memory:
@@ -54,7 +56,7 @@ class Resident:
         self._resources.callback(self.profile.lock().release)
         self._resources.push_async_callback(self._memory.close)
         if self._conversation:
-            self._resources.push_async_callback(self._conversation.close)
+            self._resources.push_async_callback(self._conversation.aclose)
             self._memory.on_change = self._conversation.memory_changed
         await self._become(self.person)
         if self._conversation and warm:
@@ -69,8 +71,26 @@ class Resident:
     async def refresh(self, *, always: bool = False) -> None:
         """Take up any change to `profile.toml`."""
         async with self._refreshing:
-            if (person := self.profile.person()) != self.person or always:
+            if (person := self.profile.person()) != self.person or always or self._adrift:
                 await self._become(person)
+
+    async def recast(self, cast: Cast) -> None:
+        """Another character brings its own conversation. An edited one keeps the present one."""
+        if not (conversation := self._conversation):
+            return None
+        async with self._refreshing:
+            before, after = conversation.character, cast.part(cast.home.code, "").character
+            if (before.id, before.name) == (after.id, after.name):
+                return conversation.recast(cast)
+            try:
+                await conversation.resume(self._recollect(self._memory_for(self.person), self.person), cast)
+            except IndwellError:  # Its drive is out. The next request that finds it back restores the memory.
+                await conversation.resume(self._recollect(None, self.person), cast)
+                self._adrift = True
+
+    def hush(self) -> None:
+        if self._conversation:
+            self._conversation.hush()
 
     def _memory_for(self, person: Person) -> Memory | None:
         """The one place where guest mode is enforced: no door and no conversation has another way to the memory."""
@@ -79,7 +99,7 @@ class Resident:
     async def _become(self, person: Person) -> None:
         if self._conversation:
             await self._conversation.resume(self._recollect(self._memory_for(person), person))
-        self.person = person
+        self.person, self._adrift = person, False
 
     async def _watch(self) -> None:
         while True:

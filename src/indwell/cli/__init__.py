@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from indwell.cli import bodies, emulate, health, memory, profiles, serve, talk
+from indwell.cli import bodies, emulate, health, memory, overlay, packs, profiles, serve, talk, voices
 from indwell.cli.terminal import printable
 from indwell.errors import IndwellError
 
@@ -18,6 +18,7 @@ for command in (
     health.status,
     health.doctor,
     health.token,
+    overlay.overlay,
     memory.backup,
     memory.restore,
 ):
@@ -26,6 +27,9 @@ for name, group in (
     ("memory", memory.memory),
     ("task", memory.task),
     ("profile", profiles.profile),
+    ("pack", packs.pack),
+    ("voice", voices.voice),
+    ("engine", voices.engine),
     ("body", bodies.body),
     ("work", bodies.work),
     ("emulate", emulate.emulate),

@@ -89,16 +89,24 @@ def chat(
             ["language", "memory"], profile, tier=tier, pack=pack, llm_url=llm_url, llm_model=llm_model
         ) as client:
             name = printable((await client.get("/api/character")).json()["name"])
+            await _print_greeting(client, name)
             while (line := await read_line("You: ")) not in (None, "/quit", "/exit"):
                 try:
                     if line in ("/new", "/story"):
                         await client.post("/api/conversation", json={"story": line == "/story"})
+                        await _print_greeting(client, name)
                     elif line:
                         await _print_reply(client, name, printable(line))
                 except IndwellError as error:
                     print(error, file=sys.stderr)
 
     run(converse())
+
+
+async def _print_greeting(client: "httpx.AsyncClient", name: str) -> None:
+    messages = (await client.get("/api/conversation")).json()["messages"]
+    if [message["role"] for message in messages] == ["assistant"]:
+        print(f"{name}: {printable(messages[0]['text'])}")
 
 
 async def _print_reply(client: "httpx.AsyncClient", name: str, text: str) -> None:

@@ -94,13 +94,13 @@ async def say_through(body: Body, conversation: Conversation, text: str) -> Deli
     """The words as they are, outside the conversation."""
     if not (body.connected and body.speaker):
         raise BadInput(f"{body.entry.name} is not connected, or has no loudspeaker.", code="conflict")
-    speech, script = body.speaker.begin(), conversation.phrase(text).script
+    speech, reply = body.speaker.begin(), conversation.phrase(text)
     try:
-        async for piece in speak(script, conversation.voice, HEARING_RATE):
+        async for piece in speak(reply.script, conversation.voice_of(reply), HEARING_RATE):
             if speech.delivery.done():
                 break
             speech.write(piece.samples)
-            conversation.own_voice.sounds(script, body, len(piece.samples) / HEARING_RATE)
+            conversation.own_voice.sounds(reply.script, body, len(piece.samples) / HEARING_RATE)
     except BaseException:
         speech.cancel()
         raise

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
 import soxr
 
@@ -47,11 +49,12 @@ class Call:
         """What to say in place of an answer, when the last turn could not be understood."""
         self._marks: dict[str, float] | None = None
         self.listener = Listener(conversation, self, SPEAKING_RATE, self._tell_client, self._tasks)
-        conversation.speaking.add(self.hush)
+        conversation.calls.append(self)
 
     async def close(self) -> None:
         self.door.tell = None
-        self._conversation.speaking.discard(self.hush)
+        with suppress(ValueError):
+            self._conversation.calls.remove(self)
         self.listener.close()
         self.discard()
         if self._playing:
@@ -89,6 +92,17 @@ class Call:
         if self._playing:
             self._stop("client_cancelled")
         self._tell_client(events.Hushed())
+
+    def recast(self) -> None:
+        self.discard()
+        self._unheard = None
+        self._tell_client(events.CharacterChanged())
+
+    def greet(self, greeting: Reply) -> bool:
+        """Other clients and robots speak only when they are spoken to."""
+        if self._client_can_pause:
+            self._tasks.start(self._announce(lambda: greeting, unless_overtaken=True))
+        return self._client_can_pause
 
     def cancel(self) -> None:
         if not self._playing:
@@ -177,13 +191,16 @@ class Call:
         playback.release(marks, paced=self.listener.open)
 
     def _tell(self, text: str) -> None:
-        self._tasks.start(self._announce(text))
+        self._tasks.start(self._announce(partial(self._conversation.report, text)))
 
-    async def _announce(self, text: str) -> None:
+    async def _announce(self, reply: Callable[[], Reply], *, unless_overtaken: bool = False) -> None:
         """At the first moment when neither side is speaking."""
+        entries = self._conversation.history.entries
         while self._playing or self.listener.turns.open:
             await asyncio.sleep(LULL_POLL_S)
-        playback = self._playback(self._conversation.report(text), self.output_rate if self.aloud else None)
+        if unless_overtaken and self._conversation.history.entries is not entries:
+            return
+        playback = self._playback(reply(), self.output_rate if self.aloud else None)
         self._release(playback, {"asked": asyncio.get_running_loop().time()})
 
     async def _report_unsaved(self) -> None:

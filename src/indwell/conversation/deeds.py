@@ -75,7 +75,12 @@ class _Moment:
 
 class Deeds:
     def __init__(
-        self, embodiment: Embodiment, profile: str, character: str, language: str, note: Callable[[str], object]
+        self,
+        embodiment: Embodiment,
+        profile: str,
+        character: Callable[[], str],
+        language: str,
+        note: Callable[[str], object],
     ) -> None:
         """`note` adds a report to the conversation."""
         self.untold = ""
@@ -164,12 +169,12 @@ class Deeds:
 
     @property
     def _names(self) -> tuple[str, ...]:
-        return self._character, *(body.entry.name for body in self.bodies)
+        return self._character(), *(body.entry.name for body in self.bodies)
 
     @property
     def _reader(self) -> Reader:
         names = {body.id: body.entry.name for body in self.bodies}
-        return Reader(list(self._actions.values()), names, self._character, self._language)
+        return Reader(list(self._actions.values()), names, self._character(), self._language)
 
     def _abilities(self, meaning: Inquiry | Unable) -> str:
         words, bodies = Phrasebook(meaning.language), self.bodies

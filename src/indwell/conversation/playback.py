@@ -114,7 +114,7 @@ class Playback:
             self._emit(events.ReplyText(text))
 
     async def _deliver(self) -> None:
-        reply, phrases = self.reply, self._conversation.language.phrases
+        reply, phrases = self.reply, self.reply.part.language.phrases
         try:
             await self._play(reply)
         except ModelFailed as error:
@@ -140,7 +140,7 @@ class Playback:
         if not self.rate:
             return
         pieces: AsyncGenerator[Speech] = speak(
-            reply.script, self._conversation.voice, self.rate, starts_s=self._speaker.sent_s
+            reply.script, self._conversation.voice_of(reply), self.rate, starts_s=self._speaker.sent_s
         )
         async with aclosing(pieces):
             async for speech in pieces:

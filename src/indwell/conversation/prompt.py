@@ -34,7 +34,8 @@ class Prompt:
     def __init__(
         self, character: Character, language: Language, style: Style, recollection: Recollection, body_rule: str = ""
     ) -> None:
-        self._persona = character.persona
+        self._character = character
+        self._lore_rule = language.rules.lore
         self._examples = [
             message
             for said, reply in character.examples
@@ -58,17 +59,33 @@ class Prompt:
             self._rules += " " + recollection.phrases.prompt_direct
             self.history_bytes //= 2
 
-    def messages(self, scene: str, entries: Sequence[Entry], heard: str | None = None) -> list[Message]:
+    def messages(
+        self, scene: str, entries: Sequence[Entry], heard: str | None = None, lore: Sequence[str] = ()
+    ) -> list[Message]:
         """`heard` is a message of the user's that is not in the history, and may still be empty."""
-        messages = [Message("system", "\n\n".join(filter(None, [self._persona, scene, self._rules]))), *self._examples]
+        messages = [
+            Message("system", "\n\n".join(filter(None, [self._character.persona, scene, self._rules]))),
+            *self._examples,
+        ]
+        opening = len(messages)
         said = [entry for entry in entries if entry.text and (self._shows_memories or not entry.used)]
         said = [entry for entry in said if self._shows_deeds or not entry.about_body]
         said += [] if heard is None else [Entry("user", heard)]
         # The history is trimmed while idle; this limit only catches turns that leave no idle time.
         for entry in newest(said, 2 * self.history_bytes):
+            if entry.role == "assistant" and len(messages) == opening:
+                messages.append(Message("user", self._speak_first))  # A greeting answers nothing.
             # Speech that resumed before any reply was heard is the same turn.
             earlier = f"{messages.pop().content} " if messages[-1].role == entry.role else ""
             messages.append(Message(entry.role, (earlier + entry.text).rstrip()))
         if messages[-1].role != "user":
             messages.append(Message("user", self._speak_first))
+        if lore:  # Last, so that all before it stays in the model's cache.
+            messages[-1] = Message("user", self._lore_rule.format(lore=" ".join(lore), message=messages[-1].content))
         return messages
+
+    def lore_for(self, message: str, before: Sequence[Entry]) -> list[str]:
+        """What the message's words call up or, failing that, the words of the user's one before."""
+        previous = next((entry.text for entry in reversed(before) if entry.role == "user"), "")
+        budget = self.history_bytes // 2
+        return self._character.lore_for(message, budget) or self._character.lore_for(previous, budget // 2)

@@ -42,6 +42,11 @@ class Recollection:
         self.phrases = self._lexicon.words.phrases
 
     @property
+    def name(self) -> str:
+        """What a pack's {{user}} stands for. A guest is not the profile's owner."""
+        return self.person.name if self.journal and self.shows_model else ""
+
+    @property
     def story(self) -> bool:
         return bool(self.journal and self.journal.story)
 

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing, suppress
 
+from indwell.conversation import cast
 from indwell.conversation.deeds import Deed
 from indwell.conversation.doors import Door
 from indwell.conversation.history import Entry
 from indwell.errors import IndwellError, ModelFailed
-from indwell.languages import Language
 from indwell.memory.telling import Passage
 from indwell.models.language_model import OutOfTokens
-from indwell.packs import Character
 from indwell.speaking.emotion import guess_emotion
 from indwell.speaking.script import Line, Script
 from indwell.speaking.splitter import Part, SentenceEnd, Splitter
@@ -21,9 +20,8 @@ MAX_HOLD_S = 1.5
 
 
 class Reply:
-    def __init__(
-        self, character: Character, language: Language, heard: str = "", follows: Sequence[Entry] = ()
-    ) -> None:
+    def __init__(self, part: cast.Part, heard: str = "", follows: Sequence[Entry] = ()) -> None:
+        self.part = part
         self.script = Script()
         self.entry = Entry("assistant", "")
         """Not in the history until the reply is accepted."""
@@ -42,9 +40,7 @@ class Reply:
         """Called if it answers a command, and so has no words until it is accepted."""
         self._accepted: asyncio.Future[tuple[Sequence[Entry], Door]] = asyncio.Future()
         self._settled: Callable[[], None] = lambda: None
-        self._character = character
-        self._language = language
-        self._splitter = Splitter(language, character.emotions, character.name)
+        self._splitter = Splitter(part.language, part.character.emotions, part.character.name)
 
     def say(self, phrase: str) -> "Reply":
         """Make this a phrase of the engine's, which the history does not keep."""
@@ -118,7 +114,7 @@ class Reply:
     def emotion(self, line: Line | None = None) -> str:
         """The model's own tag, or else a guess from the words: for one line, or the whole reply."""
         tag = line.emotion if line else next((line.emotion for line in self.script.lines if line.emotion), None)
-        guess = guess_emotion(self.heard, self.script.shown, self._character.emotions, self._language)
+        guess = guess_emotion(self.heard, self.script.shown, self.part.character.emotions, self.part.language)
         return tag or self.script.tag or guess
 
     async def _take(self, pieces: AsyncGenerator[str], max_words: int) -> list[Part]:

@@ -1,107 +1,109 @@
 """One profile's conversation, which every door shares."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Sequence
+import random
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
+from typing import Protocol
 
-from indwell.bodies.words import Answer, Claims, Phrasebook
+from indwell.bodies.words import Phrasebook
 from indwell.conversation import events
-from indwell.conversation.accounts import without_claims
-from indwell.conversation.deeds import Deed, Deeds, Stop
+from indwell.conversation.cast import Cast, Part
+from indwell.conversation.deeds import Deeds
 from indwell.conversation.doors import Door, Spoken
-from indwell.conversation.embodiment import Embodiment
+from indwell.conversation.faculties import Faculties
 from indwell.conversation.history import Entry, History
 from indwell.conversation.judge import UNFINISHED_WAIT_S, wait_for_more, without_final_mark
-from indwell.conversation.own_voice import OwnVoice
 from indwell.conversation.prompt import Prompt
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.reply import Reply
-from indwell.conversation.ruts import Ruts
+from indwell.conversation.writing import Writing
 from indwell.errors import IndwellError, ModelFailed
-from indwell.hearing.ears import Ears
 from indwell.hearing.transcript import Transcript
 from indwell.languages import Language, shipped_languages
 from indwell.memory.library import Changes
-from indwell.memory.recall import Recalled
-from indwell.models.language_model import LanguageModel
 from indwell.packs import Character
 from indwell.speaking.voice import Voice
 from indwell.tasks import Tasks
 
-MAX_REPLY_TOKENS = 1024
-MAX_ENGINE_WORDS = 400
 
+class Attendee(Protocol):
+    """A live call, as the conversation sees it."""
 
-@dataclass
-class Faculties:
-    """What every profile's conversation shares."""
-
-    model: LanguageModel
-    ears: Ears
-    voice: Voice
-    patience: float = 1
-    floor: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Held while a reply is written: the model has one slot, and each reply should know of the one before."""
-    reading_ahead: asyncio.Task[None] | None = None
-    """One at most: two would evict each other from the slot without end."""
-    embodiment: Embodiment | None = None
-    own_voice: OwnVoice = field(default_factory=OwnVoice)
-    speaking: set[Callable[[], None]] = field(default_factory=set)
-    """What silences each live call."""
-
-    def hush(self) -> None:
-        for hush in list(self.speaking):
-            hush()
+    def hush(self) -> None: ...
+    def recast(self) -> None: ...
+    def greet(self, greeting: Reply) -> bool:
+        """Whether it took it upon itself to play it."""
 
 
 class Conversation:
-    def __init__(
-        self,
-        character: Character,
-        language: Language,
-        faculties: Faculties,
-        recollection: Recollection,
-        profile: str = "",
-    ) -> None:
-        self.character = character
-        self.language = language
+    def __init__(self, cast: Cast, faculties: Faculties, recollection: Recollection, profile: str = "") -> None:
+        """Without a `profile`, it reaches no body."""
         self.ears = faculties.ears
-        self.voice = faculties.voice
+        self.own_voice = faculties.own_voice
         self.history = History()
         self.recollection = recollection
-        self._faculties = faculties
-        self._model = faculties.model
-        self._tasks = Tasks()
-        self.own_voice = faculties.own_voice
-        self.speaking = faculties.speaking
+        self.calls: list[Attendee] = []
         self.watchers: set[Callable[[Door, events.Event], None]] = set()
         """Told all that any call is told, with audio at the speaking rate."""
-        self._deeds = faculties.embodiment and Deeds(
-            faculties.embodiment, profile, character.name, language.code, self.report
-        )
+        self._cast = cast
+        self._tongue = cast.home.code
+        """The language that the user last spoke."""
+        self._faculties = faculties
+        self._tasks = Tasks()
+        self._deeds: Deeds | None = None
+        if faculties.embodiment:
+            self._deeds = Deeds(faculties.embodiment, profile, lambda: self.character.name, cast.home.code, self.report)
 
-    async def close(self) -> None:
+    @property
+    def character(self) -> Character:
+        return self._part().character
+
+    @property
+    def language(self) -> Language:
+        return self._part().language
+
+    async def aclose(self) -> None:
         await self._tasks.close()
         if self._deeds:
             await self._deeds.close()
 
-    async def resume(self, recollection: Recollection) -> None:
+    async def resume(self, recollection: Recollection, cast: Cast | None = None) -> None:
         """Go on from where this memory left off. Nothing of the conversation until now is carried over."""
         entries = await recollection.resume()
+        if cast:
+            self.hush()
         self.recollection, self.history = recollection, History(entries)
-        self.history.trim(self._prompt.history_bytes)
+        if cast:
+            self.recast(cast)
+        self._tongue = self._cast.home.code
+        for entry in [entry for entry in entries if entry.role == "user"][-5:]:
+            self._tongue = self._cast.language_of(entry.text, self._tongue)
+        self.history.trim(self._prompt(self._part()).history_bytes)
+        self._begin()
+
+    def recast(self, cast: Cast) -> None:
+        """The same conversation goes on with an edited character."""
+        self._cast = cast
+        for call in self.calls:
+            call.recast()
+        for watcher in [] if self.calls else list(self.watchers):
+            watcher(Door("engine"), events.CharacterChanged())
         self.read_ahead()
 
     async def start_afresh(self, *, story: bool = False) -> None:
         await self.recollection.start_afresh(story=story)
-        self.history = History()
-        self.read_ahead()
+        self.history, self._tongue = History(), self._cast.home.code
+        self._begin()
+
+    def hush(self) -> None:
+        for call in self.calls:
+            call.hush()
 
     def add(self, entry: Entry) -> None:
         if entry.role == "user":
             self.overhear(entry.text, entry.id, entry.body, whole=True, spoken=entry.spoken)
+            self._tongue = self._cast.language_of(entry.text, self._tongue)
         self.history.add(entry)
         self.recollection.save(entry, self.recollection.journal)
 
@@ -134,27 +136,30 @@ class Conversation:
     def language_of(self, heard: Transcript) -> Language:
         return shipped_languages().get(heard.language, self.language)
 
+    def voice_of(self, reply: Reply) -> Voice:
+        return self._faculties.voice_for(reply.part.character.voice, reply.part.code)
+
     def read_ahead(self, scene: str = "") -> asyncio.Task[None]:
         """Have the model read what is known of the next turn, in time that nothing else wants."""
 
         async def read() -> None:
             async with self._faculties.floor:
-                self.history.trim(self._prompt.history_bytes)
+                self.history.trim((prompt := self._prompt(self._part())).history_bytes)
             with suppress(ModelFailed):  # The turn that needs the model will report it.
-                await self._model.prefill(self._prompt.messages(scene, self.history.in_prompt, ""))
+                await self._faculties.model.prefill(prompt.messages(scene, self.history.in_prompt, ""))
 
-        self._stop_reading_ahead()
+        self._faculties.stop_reading_ahead()
         self._faculties.reading_ahead = self._tasks.start(read())
         return self._faculties.reading_ahead
 
     async def judge(self, scene: str, heard: Transcript) -> float:
         """Seconds of silence after which these words are a whole turn."""
-        self._stop_reading_ahead()
-        pieces = None
-        messages = self._prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
+        self._faculties.stop_reading_ahead()
+        pieces, prompt = None, self._prompt(self._part(heard.text))
+        messages = prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
         if not (self._deeds and self._deeds.read(heard.text)):  # A model takes most bare commands for unfinished.
             with suppress(ModelFailed, TimeoutError):
-                pieces = await asyncio.wait_for(self._model.next_pieces(messages), UNFINISHED_WAIT_S)
+                pieces = await asyncio.wait_for(self._faculties.model.next_pieces(messages), UNFINISHED_WAIT_S)
         return self._faculties.patience * wait_for_more(heard, pieces, self.language_of(heard))
 
     def draft(
@@ -170,34 +175,21 @@ class Conversation:
 
         It answers `heard`, or else the history as it stands. `earlier` takes the history's place.
         """
-        entries, recollection = self.history.in_prompt if earlier is None else earlier, self.recollection
-        last_words = next((entry.text for entry in reversed(entries) if entry.role == "user"), "")
-        reply = Reply(self.character, self.language, heard or last_words, entries)
-        message, before = heard, entries
+        entries = self.history.in_prompt if earlier is None else earlier
+        if heard is None and earlier is None and len(entries) == 1 and entries[0].greets:
+            return self.phrase(entries[0].text)  # Asked to speak first, it has its opening ready.
+        last_words = heard or next((entry.text for entry in reversed(entries) if entry.role == "user"), "")
+        reply = Reply(part := self._part(last_words), last_words, entries)
+        deeds = self._deeds if self._has_body else None
+        writing = Writing(
+            reply, self._prompt(part), scene, self._faculties, self.recollection, deeds, self._tasks, max_tokens
+        )
         if heard is None and entries and entries[-1].role == "user":
-            message, before = entries[-1].text, entries[:-1]
-        command = recollection.command_in(message) if message and obeys else None
-
-        async def write() -> None:
-            recalled, said = Recalled(), [entry for entry in before if entry.role == "user"]
-            if message and obeys and (deed := await self._deed(reply, scene, before, message, bool(command))):
-                recalled = Recalled(deed.said)
-            elif command:
-                asked = [entry for entry in (await reply.acceptance())[0] if entry.role == "user"][-2:]
-                recalled = await asyncio.shield(self._tasks.start(recollection.obey(command, asked)))
-            elif message:
-                weighs = self._model.style.weighs_memories
-                recalled = await recollection.consult(message, said, stored=earlier is None, for_model=weighs)
-            reply.use(recalled.used)
-            if recalled.answer:
-                await reply.write(_whole(recalled.answer), MAX_ENGINE_WORDS)
-            elif message and recalled.used:
-                noted = recollection.with_notes(message, recalled, for_model=self._model.style.weighs_memories)
-                await self._compose(reply, scene, before, noted, max_tokens)
-            else:
-                await self._compose(reply, scene, entries, heard, max_tokens)
-
-        reply.writer = self._tasks.start(write())
+            heard, entries = entries[-1].text, entries[:-1]
+        write = (
+            writing.answer(heard, entries, obeys=obeys, stored=earlier is None) if heard else writing.compose(entries)
+        )
+        reply.writer = self._tasks.start(write)
         reply.writer.add_done_callback(lambda _: reply.script.finish())
         return reply
 
@@ -217,53 +209,27 @@ class Conversation:
         reply.writer.add_done_callback(lambda writer: writer.cancelled() or self.read_ahead(scene))
 
     def phrase(self, text: str) -> Reply:
-        return Reply(self.character, self.language).say(text)
+        """In the voice of the language that it is written in."""
+        return Reply(self._part(text)).say(text)
 
-    @property
-    def _prompt(self) -> Prompt:
-        rule = Phrasebook(self.language.code).phrases.rule if self._has_body else ""
-        return Prompt(self.character, self.language, self._model.style, self.recollection, rule)
+    def greeting(self) -> Reply | None:
+        greetings = self.character.greetings
+        return self.phrase(random.choice(greetings)) if greetings else None
+
+    def _begin(self) -> None:
+        if not self.history.entries and (greeting := self.greeting()):
+            self.add(Entry("assistant", greeting.script.shown, greeting.entry.id, greets=True))
+            any(call.greet(greeting) for call in reversed(self.calls))
+        self.read_ahead()
+
+    def _part(self, text: str = "") -> Part:
+        """As it answers this text."""
+        return self._cast.part(self._cast.language_of(text, self._tongue), self.recollection.name)
+
+    def _prompt(self, part: Part) -> Prompt:
+        rule = Phrasebook(part.language.code).phrases.rule if self._has_body else ""
+        return Prompt(part.character, part.language, self._faculties.model.style, self.recollection, rule)
 
     @property
     def _has_body(self) -> bool:
         return bool(self._deeds and self._deeds.bodies)
-
-    async def _deed(self, reply: Reply, scene: str, before: Sequence[Entry], message: str, taken: bool) -> Deed | None:
-        """What the message leads a body to do. If it is `taken` by memory, only a stop or an answer counts."""
-        if not (deeds := self._deeds) or not deeds.bodies:
-            return None
-        meaning = deeds.read(message)
-        if taken and not isinstance(meaning, Stop | Answer):
-            return None
-        if not meaning and not self.recollection.story:
-            meaning = await deeds.interpret(message, partial(self._prompt.messages, scene, before, message))
-        if not meaning:
-            return None
-        history, door = await reply.acceptance()
-        if deed := await asyncio.shield(self._tasks.start(deeds.act(meaning, history, door))):
-            reply.deed, reply.entry.about_body, history[-1].about_body = deed, True, True
-        return deed
-
-    async def _compose(
-        self, reply: Reply, scene: str, entries: Sequence[Entry], heard: str | None, max_tokens: int | None
-    ) -> None:
-        async with self._faculties.floor:
-            self._stop_reading_ahead()
-            messages, style = self._prompt.messages(scene, entries, heard), self._model.style
-            ruts = Ruts(
-                f"{self.recollection.phrases.claims} {self.character.persona}", entries, reply.heard, self.language
-            )
-            limit = min(max_tokens or MAX_REPLY_TOKENS, MAX_REPLY_TOKENS)
-            pieces = self._model.reply(messages, limit, ruts.found_in if style.falls_into_ruts else None)
-            if self._has_body and not self.recollection.story:
-                code = self.language.code
-                pieces = without_claims(pieces, Claims(code), Phrasebook(code).phrases.no_claim)
-            await reply.write(pieces, style.reply_words)
-
-    def _stop_reading_ahead(self) -> None:
-        if self._faculties.reading_ahead:
-            self._faculties.reading_ahead.cancel()
-
-
-async def _whole(text: str) -> AsyncGenerator[str]:
-    yield text

@@ -73,6 +73,13 @@ async def hear_recording(conversation: Conversation, recording: Sound) -> Transc
     return heard
 
 
+async def voiced(conversation: Conversation, reply: Reply) -> tuple[Sound, list[tuple[str, float]]]:
+    """All of it, with its mouth shapes."""
+    speech = [piece async for piece in speak(reply.script, conversation.voice_of(reply), SPEAKING_RATE)]
+    sound = Sound(np.concatenate([SILENCE, *(piece.samples for piece in speech)]), SPEAKING_RATE)
+    return sound, [viseme for piece in speech for viseme in piece.visemes]
+
+
 async def take_turn(conversation: Conversation, text: str = "", recording: Sound | None = None, *, aloud: bool) -> Turn:
     language, spoken = None, None
     if recording:
@@ -82,13 +89,11 @@ async def take_turn(conversation: Conversation, text: str = "", recording: Sound
         text, language = f"{text} {heard.text}".strip(), heard.language
     reply = begin_turn(conversation, text, "api", spoken=spoken)
     try:
-        speech = [piece async for piece in speak(reply.script, conversation.voice, SPEAKING_RATE)] if aloud else []
+        sound, visemes = await voiced(conversation, reply) if aloud else (None, [])
         shown = "".join([piece async for piece in delivered(reply)])
     except BaseException:
         reply.keep(0)
         raise
-    sound = Sound(np.concatenate([SILENCE, *(piece.samples for piece in speech)]), SPEAKING_RATE) if aloud else None
-    visemes = [viseme for piece in speech for viseme in piece.visemes]
     deed = reply.deed or Deed("")
     unsaved = await conversation.unsaved()
     return Turn(

@@ -26,6 +26,8 @@ class Rules(Section):
     speech: str
     emotion_tags: str
     speak_first: str
+    lore: str
+    """The user's {message}, together with the {lore} that it calls up."""
 
 
 class Language(Section):
@@ -39,6 +41,10 @@ class Language(Section):
     currencies: dict[str, str]
     """Each sign's name, said after the amount."""
     range_word: str
+    unnamed_user: str
+    """What a pack's {{user}} becomes when the profile has no name."""
+    common_words: frozenset[str]
+    """By which a message is known to be in this language."""
     stop_word: str
     """Whisper is told to expect it while a body moves."""
     stage_words: frozenset[str]

@@ -5,9 +5,9 @@ import base64
 from dataclasses import asdict
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, Request
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import JSONResponse, Response
 
 from indwell import audio
 from indwell.app.companion import Companion, Status
@@ -118,18 +118,5 @@ def routes(companion: Companion) -> APIRouter:
     @router.delete("/api/conversation", status_code=204)
     async def start_afresh(caller: Caller) -> None:
         await caller.conversation.start_afresh()
-
-    @router.get("/api/character")
-    async def character() -> dict[str, Any]:
-        who = companion.character
-        avatar = who.avatar.model_dump(exclude={"file"}) | {"url": "/api/character/face" if who.face else None}
-        return {"id": who.id, "name": who.name, "emotions": who.emotions, "avatar": avatar}
-
-    @router.get("/api/character/face")
-    async def face() -> Response:
-        if not companion.character.face:
-            raise HTTPException(404, "This character has no face.")
-        # As plain text, so that a stranger's drawing can never run as a page of this origin.
-        return FileResponse(companion.character.face, media_type="text/plain")
 
     return router

@@ -12,7 +12,19 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from indwell.app.companion import Companion
-from indwell.server import api, bodies_api, chat_completions, memory_api, pages, transfers, work_api
+from indwell.server import (
+    api,
+    bodies_api,
+    character_api,
+    chat_completions,
+    face_api,
+    memory_api,
+    packs_api,
+    pages,
+    transfers,
+    voices_api,
+    work_api,
+)
 from indwell.server.guard import Guard
 from indwell.server.keys import Keys
 from indwell.server.problems import explain_errors
@@ -32,16 +44,20 @@ def build_app(companion: Companion, keys: Keys) -> ASGIApp:
         bodies_api.setup_routes(companion),
         work_api.routes(companion),
         api.routes(companion),
+        character_api.routes(companion),
+        packs_api.routes(companion),
+        voices_api.routes(companion),
         chat_completions.routes(companion),
         realtime.routes(),
         transfers.routes(companion),
         memory_api.router,
+        face_api.routes(keys),
         pages.routes(keys),
     ):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     explain_errors(app)
-    return Guard(bodies_api.with_stop(app, companion), keys, companion.settings.host, companion.settings.allowed_hosts)
+    return Guard(bodies_api.with_stop(app, companion), keys, companion)
 
 
 def local_url(listener: socket.socket) -> str:
