@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from indwell.languages import Language, words_of
+from indwell.packs.appearance import expression_like
 
 NEGATION_REACH = 3
 _CLAUSE_END = regex.compile(r"[,.;:!?…—–\n]")
@@ -15,9 +16,12 @@ _EMOJI = regex.compile(r"\p{Extended_Pictographic}")
 def guess_emotion(heard: str, said: str, available: Sequence[str], language: Language) -> str:
     """The available emotion with most cue words; the reply's count double. Without any, the pack's calm one."""
     votes: Counter[str] = Counter()
+    cued = {name: name for name in language.emotion_cues}
+    # A pack's "joy" or "grumpy" takes the cues of its nearest kin, and any emotion is a cue for itself.
+    cues = {name: language.emotion_cues.get(expression_like(name, cued) or "", frozenset()) for name in available}
     for text, weight in ((said, 2), (heard, 1)):
         for cue in _cues(text, language):
-            votes.update({name: weight for name in available if cue in language.emotion_cues.get(name, ())})
+            votes.update({name: weight for name in available if cue == name or cue in cues[name]})
     calm = "neutral" if "neutral" in available else available[0]
     return max(votes, key=votes.__getitem__, default=calm)
 
