@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import httpx
 import pytest
-from support.servers import TOKEN
+from support.servers import TOKEN, run_indwell
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -18,10 +18,10 @@ def browser(scripted):
         yield client
 
 
-def handshake(server, headers, query=""):
+def handshake(server, headers, query="", path="/v1/realtime"):
     """The status of a WebSocket handshake. Whatever the Host header says, only the test's server is dialled."""
     headers, own = dict(headers), urlsplit(server.url)
-    url = f"ws://{headers.pop('Host', own.netloc)}/v1/realtime{query}"
+    url = f"ws://{headers.pop('Host', own.netloc)}{path}{query}"
     try:
         with connect(url, sock=socket.create_connection((own.hostname, own.port)), additional_headers=headers):
             return 200
@@ -84,3 +84,31 @@ def test_a_browser_signs_in_with_the_token(browser):
     for token, status in [("wrong é", 401), (TOKEN, 200)]:
         browser.post("/signin", json={"token": token})
         assert browser.get("/api/status").status_code == status
+
+
+def face_key(server, option="--url"):
+    return run_indwell(server.home, "overlay", option).stdout.strip().partition("key=")[2]
+
+
+def test_a_face_key_opens_the_face_and_nothing_else(scripted, browser):
+    key, active = face_key(scripted), scripted.http.get("/api/character").json()
+    assert TOKEN not in key and key == face_key(scripted)
+    cookie = browser.get(f"/face?key={key}").raise_for_status().headers["Set-Cookie"].split(";")[0]
+    assert browser.get(active["avatar"]["url"]).status_code == 200
+    assert handshake(scripted, {}, f"?key={key}", "/api/face") == 200
+
+    paths = scripted.http.get("/openapi.json").json()["paths"]
+    routes = [(method, path) for path in paths for method in paths[path]]
+    routes += [("get", "/"), ("post", "/api/signin-links"), ("put", active["avatar"]["url"])]
+    given = {"params": {"key": key}, "headers": {"Authorization": f"Bearer {key}"}}
+    opened = {route for route in routes if browser.request(*route, **given).status_code != 401}
+    assert opened == {("get", "/healthz"), ("get", "/api/character")}
+    assert handshake(scripted, {"Cookie": cookie}, f"?key={key}&token={key}") == 401
+    assert "Set-Cookie" not in browser.get("/signin", params={"key": key}).headers
+    assert browser.get("/api/status", headers={"Cookie": cookie.replace("_face=", "=")}).status_code == 401
+
+
+def test_a_new_face_key_revokes_the_old_one(scripted, browser):
+    old, new = face_key(scripted), face_key(scripted, "--new-url")
+    keys = (new, old, "", "nobody.", f"default{new}")
+    assert [browser.get("/face", params={"key": key}).status_code for key in keys] == [200, 401, 401, 401, 401]

@@ -3,7 +3,6 @@
 import ipaddress
 import re
 import socket
-from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -12,8 +11,10 @@ from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from indwell.app.companion import Companion
 from indwell.errors import BadInput
-from indwell.server.keys import Keys
+from indwell.server.face_keys import FACE_PAGE, FACE_SOCKET, FaceKeys
+from indwell.server.keys import Credential, Keys
 from indwell.server.pages import PAGES
 from indwell.server.problems import problem
 from indwell.settings import is_loopback
@@ -25,6 +26,8 @@ MAX_UPLOAD_BYTES = 1024 * 1024 * 1024
 UPLOAD_PATHS = ("/api/memory/import", "/api/restore")
 MAX_PACK_BYTES = 256 * 1024 * 1024
 PACK_FILE_PATH = re.compile(r"/api/packs/(?P<pack>[^/]+)/files/.+")
+STAND_IN_FACE = "/api/packs/wren/files/face.svg"
+"""What a page falls back to when a character's own face cannot be shown."""
 # A VRM's textures are unpacked in the page, and read back from blob: addresses.
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; connect-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
@@ -44,9 +47,12 @@ def _allowance(path: str) -> int:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Keys, bound_host: str, allowed_hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, keys: Keys, companion: Companion) -> None:
+        bound_host, allowed_hosts = companion.settings.host, companion.settings.allowed_hosts
         self._app = app
         self._keys = keys
+        self._face_keys = FaceKeys(keys, companion.home)
+        self._companion = companion
         self._exposed = not is_loopback(bound_host)
         own = [bound_host, socket.gethostname(), f"{socket.gethostname()}.local"] if self._exposed else []
         self._names = {name.lower() for name in [*own, *allowed_hosts]}
@@ -82,15 +88,34 @@ class Guard:
             return problem(BadInput(message, code="foreign_host"), 403)
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return problem(BadInput("Pages from other sites may not use Indwell.", code="foreign_origin"), 403)
-        connection.scope["credential"] = self._keys.credential_of(connection)
+        connection.scope["credential"] = self._credential_of(connection)
+        # For a socket that must end when its key is revoked.
+        connection.scope["is_admitted"] = lambda: self._credential_of(connection) is not None
         if is_open or connection.scope["credential"]:
             return None
         if connection.scope["path"] in PAGES and "text/html" in connection.headers.get("accept", ""):
             return RedirectResponse("/signin", 303)
         message = "This needs the owner's token as a bearer token. `indwell token` prints it."
+        if connection.scope["path"] == FACE_PAGE:
+            message = "This address shows no face. `indwell overlay --url` prints the one that does."
         refusal = problem(BadInput(message, code="invalid_api_key"), 401)
         refusal.headers["WWW-Authenticate"] = "Bearer"
         return refusal
+
+    def _credential_of(self, connection: HTTPConnection) -> Credential | None:
+        if not self._shows_face(connection.scope):
+            return self._keys.credential_of(connection)
+        # A key in the address outranks a sign-in, so that the address shows the same in every browser.
+        signed_in = None if "key" in connection.query_params else self._keys.credential_of(connection)
+        return signed_in or self._face_keys.credential_of(connection)
+
+    def _shows_face(self, scope: Scope) -> bool:
+        """All that a face key opens."""
+        if scope.get("method", "GET") != "GET":
+            return False
+        if file := PACK_FILE_PATH.fullmatch(scope["path"]):
+            return file["pack"] == self._companion.pack.id or scope["path"] == STAND_IN_FACE
+        return scope["path"] in (FACE_PAGE, FACE_SOCKET, "/api/character")
 
     def _is_ours(self, host: str) -> bool:
         try:

@@ -29,12 +29,12 @@ class Keys:
         self._token = token
         self._profiles = profiles
         # Cookies ignore ports, so each home has its own name, and the value does not give a token away.
-        self._cookie_name = f"indwell_{_derive(token, 'name')[:8]}"
+        self.cookie_name = f"indwell_{_derive(token, 'name')[:8]}"
         self._tickets: dict[str, tuple[float, Credential]] = {}
 
     def credential_for(self, token: str) -> Credential | None:
         named = (OWNER, Credential(token.partition(".")[0]))
-        return next((each for each in named if (own := self._token_of(each)) and _same(token, own)), None)
+        return next((each for each in named if same(token, self._token_of(each))), None)
 
     def credential_of(self, connection: HTTPConnection) -> Credential | None:
         scheme, _, bearer = connection.headers.get("authorization", "").partition(" ")
@@ -44,9 +44,14 @@ class Keys:
             in_query
         ):
             return credential
-        cookie = connection.cookies.get(self._cookie_name, "")
-        claimed = Credential(cookie.partition(".")[0] or None)
-        return claimed if self._token_of(claimed) and _same(cookie, self._cookie_of(claimed)) else None
+        cookie = connection.cookies.get(self.cookie_name, "")
+        claimed = claimed_by(cookie)
+        return claimed if same(cookie, self.stand_in(claimed, "cookie")) else None
+
+    def stand_in(self, credential: Credential, purpose: str) -> str:
+        """A secret for one purpose that does not give the token away. Empty for a profile that does not exist."""
+        token = self._token_of(credential)
+        return token and f"{credential.profile or ''}.{_derive(token, purpose)}"
 
     def signin_path(self, credential: Credential = OWNER) -> str:
         """A link that signs in once. Unlike the token, it may show in a process list or a browser's history."""
@@ -60,8 +65,8 @@ class Keys:
         return credential if until > time.monotonic() else None
 
     def sign_in(self, credential: Credential, response: Response) -> Response:
-        cookie = self._cookie_of(credential)
-        response.set_cookie(self._cookie_name, cookie, COOKIE_LIFE_S, httponly=True, samesite="strict")
+        cookie = self.stand_in(credential, "cookie")
+        response.set_cookie(self.cookie_name, cookie, COOKIE_LIFE_S, httponly=True, samesite="strict")
         return response
 
     def _token_of(self, credential: Credential) -> str:
@@ -72,13 +77,14 @@ class Keys:
         except (KeyError, Unavailable):
             return ""
 
-    def _cookie_of(self, credential: Credential) -> str:
-        return f"{credential.profile or ''}.{_derive(self._token_of(credential), 'cookie')}"
+
+def claimed_by(stand_in: str) -> Credential:
+    return Credential(stand_in.partition(".")[0] or None)
 
 
 def _derive(token: str, purpose: str) -> str:
     return hmac.new(token.encode(), purpose.encode(), "sha256").hexdigest()
 
 
-def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+def same(given: str, secret: str) -> bool:
+    return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), secret.encode())

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from starlette.responses import FileResponse, RedirectResponse, Response
 
 from indwell.errors import BadInput
+from indwell.server.face_keys import FACE_PAGE
 from indwell.server.keys import Keys
 from indwell.server.problems import problem
 
@@ -31,9 +32,9 @@ def routes(keys: Keys) -> APIRouter:
         router.add_api_route(path, page)
 
     @router.get("/signin")
-    async def signin_page(request: Request, ticket: str = "") -> Response:
+    async def signin_page(request: Request, ticket: str = "", overlay: bool = False) -> Response:
         if credential := keys.redeem(ticket) or request.scope["credential"]:
-            return keys.sign_in(credential, RedirectResponse("/", 303))
+            return keys.sign_in(credential, RedirectResponse(f"{FACE_PAGE}?talk" if overlay else "/", 303))
         return FileResponse(STATIC / "signin.html")
 
     @router.post("/signin")

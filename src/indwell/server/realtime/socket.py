@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+from collections.abc import Coroutine
 from contextlib import suppress
+from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
@@ -18,48 +20,69 @@ MAX_UNSENT_EVENTS = 10_000
 MAX_CLIENTS = 32
 
 
+class Outbox:
+    """The events that wait to be sent to one client."""
+
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket = socket
+        self._unsent: asyncio.Queue[Json] = asyncio.Queue(MAX_UNSENT_EVENTS)
+        self._overflowed = asyncio.Event()
+
+    def deliver(self, event: Json) -> None:
+        try:
+            self._unsent.put_nowait(event)
+        except asyncio.QueueFull:
+            self._overflowed.set()
+
+    async def send_during(self, *work: Coroutine[Any, Any, None]) -> None:
+        """Until any of `work` ends, or the client leaves or stops reading."""
+        tasks = Tasks()
+        try:
+            running = [tasks.start(each) for each in (self._send(), self._overflowed.wait(), *work)]
+            await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            await tasks.close()
+
+    async def _send(self) -> None:
+        with suppress(WebSocketDisconnect):
+            while True:
+                await self._socket.send_text(json.dumps(await self._unsent.get()))
+
+
+async def conversation_for(socket: WebSocket, seats: asyncio.Semaphore) -> Conversation | None:
+    """The caller's conversation if a seat is free. Otherwise the handshake is refused with the reason."""
+    try:
+        conversation = (await caller_of(socket)).conversation
+        if seats.locked():
+            raise Unavailable(f"{MAX_CLIENTS} clients are connected. Close one.", code="session_limit_reached")
+    except IndwellError as error:
+        await socket.send_denial_response(problem(error))
+        return None
+    return conversation
+
+
 def routes() -> APIRouter:
     router = APIRouter()
     seats = asyncio.Semaphore(MAX_CLIENTS)
 
     @router.websocket("/v1/realtime")
     async def realtime(socket: WebSocket, extensions: str = "") -> None:
-        try:
-            conversation = (await caller_of(socket)).conversation
-            if seats.locked():
-                raise Unavailable(f"{MAX_CLIENTS} clients are connected. Close one.", code="session_limit_reached")
-        except IndwellError as error:
-            return await socket.send_denial_response(problem(error))
-        async with seats:
-            await socket.accept("realtime" if "realtime" in socket.scope["subprotocols"] else None)
-            return await _converse(socket, conversation, extensions=extensions == "indwell")
+        if conversation := await conversation_for(socket, seats):
+            async with seats:
+                await socket.accept("realtime" if "realtime" in socket.scope["subprotocols"] else None)
+                await _converse(socket, conversation, extensions=extensions == "indwell")
 
     return router
 
 
 async def _converse(socket: WebSocket, conversation: Conversation, *, extensions: bool) -> None:
-    unsent: asyncio.Queue[Json] = asyncio.Queue(MAX_UNSENT_EVENTS)
-
-    def deliver(event: Json) -> None:
-        try:
-            unsent.put_nowait(event)
-        except asyncio.QueueFull:
-            sending.cancel()  # The client has stopped reading.
-
-    async def send() -> None:
-        with suppress(WebSocketDisconnect):
-            while True:
-                await socket.send_text(json.dumps(await unsent.get()))
-
     async def receive() -> None:
         while (message := await socket.receive())["type"] == "websocket.receive":
             await session.receive(message.get("text") or message.get("bytes") or "")
 
-    tasks = Tasks()
-    sending = tasks.start(send())
-    session = RealtimeSession(conversation, deliver, extensions=extensions)
+    outbox = Outbox(socket)
+    session = RealtimeSession(conversation, outbox.deliver, extensions=extensions)
     try:
-        await asyncio.wait([sending, tasks.start(receive())], return_when=asyncio.FIRST_COMPLETED)
+        await outbox.send_during(receive())
     finally:
-        await tasks.close()
         await session.close()

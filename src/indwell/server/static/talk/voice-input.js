@@ -65,7 +65,7 @@ export class VoiceInput {
     connection.addEventListener("open", () => this.#declareMode());
     for (const choice of byId("mode").elements) {
       choice.checked = choice.value === this.#mode;
-      choice.addEventListener("change", () => this.#changeMode(choice.value));
+      choice.addEventListener("change", () => this.changeMode(choice.value));
     }
     byId("microphone-off").addEventListener("click", () => {
       this.#close();
@@ -82,18 +82,18 @@ export class VoiceInput {
     if (!(await isAlreadyAllowed())) return;
     // A context that needs a gesture stays suspended, and its promise stays pending.
     await Promise.race([this.#context.resume(), new Promise((done) => setTimeout(done, 300))]);
-    if (this.#context.state === "running") await this.#open();
+    if (this.#context.state === "running") await this.open();
   }
 
   #bindButton() {
     const button = this.#button;
-    button.addEventListener("click", () => (this.#phase === "open" ? this.#close() : this.#open()));
+    button.addEventListener("click", () => (this.#phase === "open" ? this.#close() : this.open()));
     button.addEventListener("pointerdown", (event) => {
       if (event.button !== 0 || this.#mode !== "push") return;
       button.setPointerCapture(event.pointerId);
-      this.#press();
+      this.press();
     });
-    button.addEventListener("lostpointercapture", () => this.#release());
+    button.addEventListener("lostpointercapture", () => this.release());
     // On a touch screen a long press would open a menu.
     button.addEventListener("contextmenu", (event) => this.#pressed && event.preventDefault());
   }
@@ -105,30 +105,30 @@ export class VoiceInput {
       if (this.#mode !== "push" || !isTalkKey) return;
       if (!onButton && event.target.closest(CONTROLS)) return;
       event.preventDefault();
-      if (!event.repeat) this.#press();
+      if (!event.repeat) this.press();
     });
-    addEventListener("keyup", ({ key }) => [" ", "Enter"].includes(key) && this.#release());
+    addEventListener("keyup", ({ key }) => [" ", "Enter"].includes(key) && this.release());
     // The key's release would go to another window.
-    addEventListener("blur", () => this.#release());
+    addEventListener("blur", () => this.release());
   }
 
-  async #press() {
+  async press() {
     this.#pressed = true;
-    await this.#open();
+    await this.open();
     if (!this.#pressed || this.#phase !== "armed") return;
     this.#turns.press();
     for (const frame of this.#preRoll.splice(0)) this.#transmit(frame);
     this.#enter("held");
   }
 
-  #release() {
+  release() {
     this.#pressed = false;
     if (this.#phase !== "held") return;
     this.#turns.release();
     this.#enter("armed");
   }
 
-  async #open() {
+  async open() {
     if (this.#phase !== "off") return;
     if (!isSecureContext) {
       showAlert(INSECURE, { urgent: true });
@@ -162,7 +162,7 @@ export class VoiceInput {
     this.#enter("off");
   }
 
-  #changeMode(mode) {
+  changeMode(mode) {
     if (this.#isTransmitting()) this.#turns.discardSpeech();
     this.#mode = mode;
     this.#preRoll = [];
