@@ -34,6 +34,7 @@ const BREATH_PERIOD_S = 4.2;
 const MAX_STEP_S = 0.25;
 // A fading smile would otherwise part the lips again just after an interruption.
 const HUSH_S = 1.5;
+const MOUTH_LAG_S = 0.028;
 
 /** Where the head and eyes rest in each state, and how far glances stray from there. */
 const ATTITUDES = {
@@ -72,6 +73,7 @@ export class Motion {
   #states = new Map([["idle", 1]]);
   #expressions = new Map([["neutral", 1]]);
   #visemes = new Map([["rest", 1]]);
+  #viseme = "rest";
   #repose = 1;
   #hushedUntilS = 0;
 
@@ -132,7 +134,10 @@ export class Motion {
   /** Speech is eased, but its end is not: an interrupted face must not seem to talk on. */
   #speak({ state, viseme, emotion }, stepS) {
     const speaking = state === "speaking";
-    this.#visemes = speaking ? crossfade(this.#visemes, viseme, stepS, 0.028) : new Map([["rest", 1]]);
+    this.#visemes = speaking ? crossfade(this.#visemes, this.#viseme, stepS, MOUTH_LAG_S) : new Map([["rest", 1]]);
+    // A new shape is two thirds formed in its first frame, so its timing does not depend on the frame rate.
+    if (speaking && viseme !== this.#viseme) this.#visemes = crossfade(this.#visemes, viseme, MOUTH_LAG_S, MOUTH_LAG_S);
+    this.#viseme = viseme;
     if (speaking) this.#hushedUntilS = this.#timeS + HUSH_S;
     const hushed = state === "listening" || (emotion === "neutral" && this.#timeS < this.#hushedUntilS);
     this.#repose = speaking || hushed ? approach(this.#repose, 0, stepS, 0.03) : approach(this.#repose, 1, stepS, 0.14);

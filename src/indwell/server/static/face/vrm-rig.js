@@ -16,7 +16,7 @@ const RENAMED = new Map(
 );
 const NOT_EMOTIONS = /^(aa|ih|ou|ee|oh|blink(left|right)?|look(up|down|left|right))$/;
 const ARM_DROP = 1.25;
-const GAZE_DEGREES = 35;
+const GAZE_DEGREES = 25;
 // At full strength many emotions hold the mouth open, which hides the speech.
 const EMOTION_WHILE_SPEAKING = 0.75;
 // Hair flies apart on longer steps.

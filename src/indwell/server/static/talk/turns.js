@@ -5,8 +5,8 @@ import { decodePcm } from "../audio/pcm.js";
 const EMOTION_LINGERS_MS = 3000;
 // A longer gap in the audio than this is shown as thinking.
 const STALL_MS = 400;
-// The face's mouth takes about this long to reach a shape.
-const MOUTH_LEAD_MS = 25;
+// A shape waits about this long for the display's next frame.
+const MOUTH_LEAD_MS = 10;
 
 const cueAt = (cues, atMs) => cues.findLast((cue) => cue.at_ms <= atMs);
 
