@@ -257,3 +257,61 @@ async def test_a_story_and_a_mode_wear_a_badge(blank):
         assert blank.http.get("/api/conversation").json()["story"]
         await page.click("#new-conversation")
         await expect(page.locator("#badges li")).to_have_text(["Assistant mode"])
+
+
+@pytest.fixture
+def switch(scripted):
+    """Wren is back afterwards."""
+
+    def to(pack_id):
+        scripted.http.put("/api/character", json={"id": pack_id}).raise_for_status()
+
+    yield to
+    to("wren")
+
+
+async def test_a_switch_changes_face_and_history_and_greets_over_nothing_old(scripted, llm, switch):
+    llm.reply = LONG_STORY
+    async with open_tab() as tab:
+        page = tab.page
+        await tab.sign_in(scripted)
+        await write(page, "Tell me a story.")
+        await until_story_is_under_way(tab)
+        switch("ballast")
+
+        await expect(page.locator("#name")).to_have_text("Ballast")
+        await expect(page.locator('#face img[src*="neutral.talk"]')).to_be_attached()
+        await expect(page.locator('#face [data-part="mouth"]')).to_have_count(0)
+        await expect(page.locator("#chat .text")).to_have_text([re.compile(r"^Shut the door[^!]*want\?$")])
+        await expect(page.locator(REPLY)).to_have_attribute("aria-label", "Ballast")
+        await expect(page.locator("#face")).to_have_attribute("data-state", "idle")
+        await tab.until_silent()
+        (greeting,) = history(scripted)
+        await expect(page.locator("#chat .text")).to_have_text([greeting["text"]])
+        assert await page.locator("#alert").is_hidden()
+
+        llm.reply = "[grumpy] Bah. Those gulls have been at my lamp again."
+        await write(page, "How are you?")
+        await expect(page.locator('#face [data-effect="anger"]')).to_be_attached()
+
+
+async def test_a_live2d_pack_shows_its_note_and_its_edits_and_its_name_stays_text(scripted, switch):
+    folder = scripted.home / "packs" / "flat"
+    folder.mkdir(parents=True)
+    (folder / "en.md").write_text("You are flat.")
+    manifest = 'schema_version = 1\n[character]\nid = "flat"\nname = "{}"\n[files]\nen = "en.md"\n[avatar]\ntype = "{}"'
+    (folder / "pack.toml").write_text(manifest.format("<img src=x><b>Flat</b>", "live2d"))
+    switch("flat")
+    async with open_tab() as tab:
+        page = tab.page
+        await tab.sign_in(scripted)
+        await expect(page.locator("#name")).to_have_text("<img src=x><b>Flat</b>")
+        await expect(page.locator("#face-note")).to_contain_text("Live2D")
+        await expect(page.locator('#face [data-part="mouth"]')).to_be_attached()
+        await expect(page.locator("main img")).to_have_count(0)
+
+        (folder / "face.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><circle/></svg>')
+        (folder / "pack.toml").write_text(manifest.format("Round", "vector") + '\nfile = "face.svg"')
+        await expect(page.locator("#name")).to_have_text("Round")
+        await expect(page.locator("#face circle")).to_have_count(1)
+        await expect(page.locator("#face-note")).to_be_empty()

@@ -10,14 +10,11 @@ import { Face } from "../face/face.js";
 import { Character } from "./character.js";
 import { Chat } from "./chat.js";
 import { bindComposer } from "./composer.js";
-import { Connection } from "./connection.js";
+import { Connection, isWorthShowing } from "./connection.js";
 import { History } from "./history.js";
 import { StatusStrip } from "./status.js";
 import { Turns } from "./turns.js";
 import { VoiceInput } from "./voice-input.js";
-
-/** These come from ordinary races, such as stopping a reply just as it ends. */
-const HARMLESS_ERRORS = new Set(["response_cancel_not_active", "input_audio_buffer_commit_empty"]);
 
 showNavigation();
 
@@ -61,7 +58,7 @@ connection.addEventListener("message", ({ data: event }) => {
   if (event.type === "indwell.character") loadFromServer().catch((error) => showAlert(error.message));
   // Speech disproves a warning about the microphone.
   if (event.type === "indwell.transcript.partial") dismissAlert();
-  if (event.type === "error" && !HARMLESS_ERRORS.has(event.error.code)) {
+  if (isWorthShowing(event)) {
     showAlert(event.error.message, { urgent: event.error.code === "microphone_silent" });
   }
 });
