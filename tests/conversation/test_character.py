@@ -99,7 +99,9 @@ async def test_a_switch_ends_the_old_reply_greets_and_leaves_nothing_behind(moss
     await caller.say("Hello there.")
     await caller.wait(3)
     prompt = model.prompts[-1]
-    assert not any(word in text_of(prompt) for word in ("Wren", "story", "One two")) and "Mind the step" in text_of(prompt)
+    assert not any(word in text_of(prompt) for word in ("Wren", "story", "One two")) and "Mind the step" in text_of(
+        prompt
+    )
     assert [message.role for message in prompt[1:]] == ["user", "assistant"] * 2 + ["user"]
     await caller.call.close()
 

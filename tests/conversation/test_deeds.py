@@ -1,17 +1,23 @@
 """From words to motion, as the caller and the body see it, on a virtual clock."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
-from support.bodies import mover_in
+from support.bodies import PERSON, ended, mover_in
 from support.scripted import Caller, ScriptedModel, scripted_conversation
 
+from indwell.bodies.actions import Step
 from indwell.bodies.roster import Policy
+from indwell.bodies.speech import Delivery, Speech
+from indwell.bodies.words import Reader
 from indwell.conversation import events
+from indwell.conversation.body_call import say_through
 from indwell.conversation.history import Entry
 from indwell.conversation.turn import take_turn
 from indwell.models.language_model import ToolCall
 from indwell.outcomes import Outcome
+from indwell.work.movement import Asker
 
 pytestmark = pytest.mark.looptime
 CLOSER = "I'd like you over here with me."
@@ -258,3 +264,57 @@ async def test_a_walk_without_end_lasts_only_while_its_caller_is_there(caller, r
     await caller.call.close()
     await asyncio.sleep(4.1)
     assert not rex.moving and rex.wire == ["keep_walking"]
+
+
+async def test_no_waiver_covers_words_that_are_vetoed(say, mover, rex, model, monkeypatch):
+    mover.bodies.change(rex, policy=Policy(waive_stationary=True))
+    model.calls[CLOSER] = [ToolCall(name="wave")]
+    monkeypatch.setattr(Reader, "vetoed", lambda self, text: True)
+    assert (await say(CLOSER)).proposed and not rex.wire
+
+
+async def test_a_command_that_was_made_before_a_stop_does_not_lift_it(caller, mover, rex):
+    caller.call.add(Entry("user", "Walk forward."))
+    mover.bodies.stop({})
+    caller.call.respond()
+    await asyncio.sleep(5)
+    assert rex.wire == ["stop"] and caller.spoken.startswith("I didn't")
+
+
+@pytest.mark.parametrize("meanwhile", ["a minute passes", "it changes hands"])
+async def test_a_move_that_waits_for_its_acknowledgement_can_be_overtaken(caller, mover, rex, meanwhile):
+    played = asyncio.Event()
+    caller.call.door.body, caller.call.door.said_all = "rex", played.wait
+    await caller.say("Sit down.")
+    await caller.wait(3)
+    await asyncio.sleep(60) if meanwhile == "a minute passes" else mover.bodies.change(rex, profile="kim")
+    played.set()
+    await caller.wait(3)
+    assert not rex.wire and not caller.spoken.endswith("I'll sit down.")
+
+
+async def test_its_own_voice_moves_nothing_however_late_a_body_plays_it(conversation, caller, rex):
+    speech = Speech()
+    rex.speaker = SimpleNamespace(begin=lambda: speech)
+    saying = asyncio.create_task(say_through(rex, conversation, "Turn left. That is the way."))
+    await caller.wait(20)
+    await caller.say("Turn left.")
+    await caller.wait(3)
+    speech.delivery.set_result(Delivery(2, 2, True))
+    await saying
+    await caller.wait(1)
+    assert not rex.wire
+    await caller.say("Turn left.")
+    await caller.wait(3)
+    assert rex.wire == ["turn"]
+
+
+async def test_it_recalls_its_own_last_move_in_a_busy_home(tmp_path):
+    async with mover_in(tmp_path, "Rex", "Bo", virtual_clock=True) as mover:
+        conversation, (rex, bo) = scripted_conversation(mover=mover), mover.bodies.all.values()
+        mover.bodies.change(bo, profile="kim")
+        await ended(await mover.ask(rex, [Step("sit")], PERSON))
+        for asker in [Asker("kim", "api")] * 100 + [PERSON]:
+            await ended(await mover.ask(bo, [Step("wave")], asker))
+        turn = await take_turn(conversation, "Did you sit down?", aloud=False)
+        assert turn.said == "I was asked to sit down, and I did."

@@ -2,20 +2,20 @@
 
 import asyncio
 import json
-import resource
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.bodies import AUTOMATIC, PERSON, ended, mover_in, until
+from support.bodies import AUTOMATIC, PERSON, ended, full_disk, mover_in, until
 
 from indwell.bodies import audit
 from indwell.bodies.actions import Step
 from indwell.errors import BadInput, Unavailable
 from indwell.outcomes import Outcome
+from indwell.work.movement import Asker
 
 SIT, WAVE, WALK = Step("sit"), Step("wave"), Step("walk", {"steps": 1})
 TESTS = Path(__file__).parents[1]
@@ -44,16 +44,6 @@ asyncio.run(main(*sys.argv[1:]))
 
 def die(folder, moment):
     subprocess.run([sys.executable, "-c", DYING, str(folder), moment], cwd=TESTS, check=True, timeout=60)
-
-
-@contextmanager
-def full_disk():
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 async def test_an_id_acts_once_however_often_and_whenever_it_is_sent(tmp_path):
@@ -95,6 +85,56 @@ async def test_what_a_crash_leaves(tmp_path, moment, states, wire):
         await until(lambda: all(record.outcome for record in records))
         assert [record.state for record in records] == states
         assert mover.bodies.get("rex").wire == wire
+
+
+async def test_resolving_an_unknown_step_does_not_revive_its_sequence(tmp_path):
+    die(tmp_path, "in flight")
+    async with mover_in(tmp_path, run=False) as mover:
+        mover.bodies.get("rex").plug(False)
+        await mover.resolve(await mover.queue.get("pair.1"), "completed", PERSON)
+    async with mover_in(tmp_path) as mover:
+        assert await ended([await mover.queue.get("pair.2")]) == [("cancelled", "earlier_step")]
+        assert not mover.bodies.get("rex").wire
+
+
+async def test_a_step_that_is_resumed_after_a_crash_counts_as_moving(tmp_path):
+    die(tmp_path, "between steps")
+    async with mover_in(tmp_path) as mover:
+        (rex := mover.bodies.get("rex")).takes_s = 60
+        await until(lambda: rex.wire)
+        assert rex.moving
+
+
+async def test_a_caller_that_leaves_during_the_saving_does_not_keep_the_body_busy(tmp_path):
+    async with mover_in(tmp_path, "Rex") as mover:
+        rex = mover.bodies.get("rex")
+        asking = asyncio.create_task(mover.ask(rex, [SIT, WAVE], PERSON))
+        while not rex.moving:
+            await asyncio.sleep(0)
+        asking.cancel()
+        await until(lambda: not rex.moving, 10)
+        assert await ended(await mover.ask(rex, [WALK], PERSON)) == [("completed", "")]
+
+
+async def test_a_failure_that_is_too_late_to_retry_stays_a_failure(tmp_path):
+    async with mover_in(tmp_path, "Rex") as mover:
+        rex = mover.bodies.get("rex")
+        rex.outcomes, rex.takes_s = [Outcome("failed", "fault")], 2.1
+        assert await ended(await mover.ask(rex, [Step("photo")], PERSON)) == [("failed", "fault")]
+
+
+async def test_the_latest_work_of_a_quiet_body_is_found_in_a_busy_home(tmp_path):
+    async with mover_in(tmp_path, "Rex", "Bo") as mover:
+        rex, bo = mover.bodies.all.values()
+        await ended(await mover.ask(rex, [SIT], PERSON, "quiet"))
+        await ended(await mover.ask(bo, [SIT], Asker("kim", "api"), "kims"))
+        await ended(await mover.ask(bo, [WAVE] * 3, PERSON, "busy"))
+        for wanted, ids in [
+            (lambda resource, owner: resource == "body:rex", ["quiet"]),
+            (lambda resource, owner: resource == "body:rex" or owner == "kim", ["kims", "quiet"]),
+            (lambda resource, owner: False, []),
+        ]:
+            assert [record.item.id for record in await mover.queue.latest(2, wanted)] == ids
 
 
 async def test_an_unknown_outcome_blocks_across_restarts_until_it_is_resolved(tmp_path):

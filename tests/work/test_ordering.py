@@ -6,7 +6,7 @@ import pytest
 from support.bodies import AUTOMATIC, PERSON, ended, mover_in
 
 from indwell.bodies.actions import Step
-from indwell.errors import BadInput
+from indwell.errors import BadInput, Unavailable
 from indwell.outcomes import Outcome
 
 pytestmark = pytest.mark.looptime
@@ -168,3 +168,41 @@ async def test_the_queue_is_bounded(mover, rex):
     with pytest.raises(BadInput, match="waiting already"):
         for _ in range(100):
             await mover.ask(rex, [SIT], PERSON)
+
+
+async def test_a_stop_of_one_body_holds_no_other(mover, rex):
+    stops = mover.bodies.stops
+    mover.bodies.stop({}, [mover.bodies.get("bo")])
+    assert await ended(await mover.ask(rex, [WAVE], PERSON, stops=stops)) == [DONE]
+
+
+async def test_a_body_that_fails_to_stop_keeps_no_other_from_it(mover, rex):
+    rex.stop = lambda: 1 / 0
+    assert mover.bodies.stop({}) == [bo := mover.bodies.get("bo")] and bo.wire == ["stop"]
+    assert await ended(await mover.ask(rex, [WAVE], AUTOMATIC)) == [("cancelled", "held")]
+
+
+async def test_nothing_is_accepted_during_shutdown(mover, rex):
+    rex.takes_s, rex.stop = 1, lambda: None
+    await mover.ask(rex, [SIT], PERSON)
+    await asyncio.sleep(0.1)
+    closing = asyncio.create_task(mover.close())
+    await asyncio.sleep(0.1)
+    with pytest.raises(Unavailable):
+        await mover.ask(mover.bodies.get("bo"), [WAVE], PERSON)
+    await closing
+
+
+async def test_a_body_that_changes_hands_is_stopped_and_forgets_its_still(mover, rex):
+    rex.takes_s, rex.still = 60, b"a picture"
+    records = await mover.ask(rex, [SIT, WAVE], PERSON)
+    await asyncio.sleep(1)
+    mover.bodies.change(rex, profile="kim")
+    assert await ended(records) == [("cancelled", "stopped")] * 2 and not rex.still
+
+
+async def test_single_actions_are_not_mistaken_for_the_steps_of_a_sequence(mover, rex):
+    for key, step in (("job.1", SIT), ("job.2", WAVE)):
+        await ended(await mover.ask(rex, [step], PERSON, key))
+    with pytest.raises(BadInput, match="used for another action"):
+        await mover.ask(rex, [SIT, WAVE], PERSON, "job")

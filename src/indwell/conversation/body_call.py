@@ -11,6 +11,7 @@ from indwell.bodies.body import Body
 from indwell.bodies.speech import Delivery, Speech
 from indwell.conversation import events
 from indwell.conversation.call import Call
+from indwell.conversation.own_voice import OwnVoice
 from indwell.conversation.service import Conversation
 from indwell.errors import BadInput, IndwellError
 from indwell.speaking.speech import speak
@@ -30,6 +31,7 @@ class BodyCall:
         self._tasks = Tasks()
         self._unheard: asyncio.Queue[tuple[Samples, bool]] = asyncio.Queue(MAX_UNHEARD_FRAMES)
         self._call: Call | None = None
+        self._own_voice = OwnVoice()
         self._speech: Speech | None = None
         self._tasks.start(self._listen())
         body.hearer = self.hear
@@ -54,11 +56,12 @@ class BodyCall:
                     listener.expect_silence()
 
     async def _connect(self) -> Call:
-        call = Call(await self._conversation(), self._emit, client_can_pause=False, body=self._body.id)
+        conversation = await self._conversation()
+        call = Call(conversation, self._emit, client_can_pause=False, body=self._body.id)
         call.door.body, call.door.said_all = self._body.id, self._said_all
         call.aloud, call.output_rate = self._body.speaker is not None, HEARING_RATE
         call.listener.configure(HEARING_RATE, automatic=True)
-        self._call = call
+        self._call, self._own_voice = call, conversation.own_voice
         return call
 
     async def _said_all(self) -> None:
@@ -67,8 +70,9 @@ class BodyCall:
 
     def _emit(self, event: events.Event) -> None:
         match event:
-            case events.ReplyStarted(item_id, aloud=True) if self._body.speaker:
+            case events.ReplyStarted(item_id, aloud=True) if self._body.speaker and self._call:
                 self._speech = self._body.speaker.begin()
+                self._own_voice.delay(self._call.door, self._speech.delivery)
                 self._tasks.start(self._account_for(self._speech, item_id))
             case events.ReplyAudio(samples) if self._speech:
                 self._speech.write(samples)
@@ -95,12 +99,13 @@ async def say_through(body: Body, conversation: Conversation, text: str) -> Deli
     if not (body.connected and body.speaker):
         raise BadInput(f"{body.entry.name} is not connected, or has no loudspeaker.", code="conflict")
     speech, reply = body.speaker.begin(), conversation.phrase(text)
+    conversation.own_voice.delay(speech, speech.delivery)
     try:
         async for piece in speak(reply.script, conversation.voice_of(reply), HEARING_RATE):
             if speech.delivery.done():
                 break
             speech.write(piece.samples)
-            conversation.own_voice.sounds(reply.script, body, len(piece.samples) / HEARING_RATE)
+            conversation.own_voice.sounds(reply.script, speech, len(piece.samples) / HEARING_RATE)
     except BaseException:
         speech.cancel()
         raise

@@ -9,26 +9,23 @@ import regex
 from indwell.bodies.actions import Action, Step
 from indwell.bodies.body import Body
 from indwell.bodies.words import Again, Answer, Inquiry, Named, Phrasebook, Reader, Reading, Request, Unable, stop_in
-from indwell.conversation.accounts import account, setback
+from indwell.conversation.accounts import account
 from indwell.conversation.doors import Door
 from indwell.conversation.embodiment import Embodiment
+from indwell.conversation.errands import Errands, Moment
 from indwell.conversation.history import Entry
-from indwell.errors import BadInput, IndwellError
+from indwell.errors import BadInput
 from indwell.languages import words_of
 from indwell.memory.records import now
 from indwell.models.language_model import Message
-from indwell.tasks import Tasks
-from indwell.work.items import Record
-from indwell.work.movement import LEASE_S, WAIT_S, Asker, step_of
+from indwell.work.items import MAX_GAP_S, Record
+from indwell.work.movement import MAX_STEPS, Asker, resource_of
 
 OFFER_S = 15
 STALE_S = 15
 """A message that is answered later than this after it was said no longer moves anything by itself."""
-HEARD_TWICE_S = 3
 SURELY_HEARD = 0.4
-FIRST_NEWS_S = {True: 0.2, False: WAIT_S + 0.3}
-"""How long an answer waits for the body's first word, by whether the door could be told of a refusal later."""
-LONGEST_WALK_S = 60
+MESSAGES_KEPT = 64
 SENTENCE_END = regex.compile(r"[.!?\n]")
 
 
@@ -57,22 +54,6 @@ class Deed:
     proposed: Request | None = None
 
 
-@dataclass(frozen=True)
-class _Moment:
-    """A request, and the turn in which it was last spoken of."""
-
-    request: Request
-    turn: Entry
-    door: Door
-    at: float
-    stops: int
-
-    def echoes(self, other: "_Moment") -> bool:
-        """Whether it is the same words, heard by a second microphone in the room."""
-        heard_twice = self.door is not other.door and self.turn.spoken and other.turn.spoken
-        return bool(heard_twice) and self.request.steps == other.request.steps and self.at - other.at < HEARD_TWICE_S
-
-
 class Deeds:
     def __init__(
         self,
@@ -92,9 +73,10 @@ class Deeds:
         self._language = language
         self._note = note
         self._clock = asyncio.get_running_loop().time
-        self._tasks = Tasks()
-        self._offer: _Moment | None = None
-        self._latest: _Moment | None = None
+        self._errands = Errands(self._mover, profile, self._report, self._await_yes)
+        self._offer: Moment | None = None
+        self._stops_before: dict[str, int] = {}
+        """By message. A stop that comes between a command and its answer overrules it."""
         self._stopped: tuple[str, Stop] | None = None
         """The message that last stopped the bodies, until it has been answered."""
 
@@ -103,10 +85,13 @@ class Deeds:
         return self._mover.bodies.of(self._profile)
 
     async def close(self) -> None:
-        await self._tasks.close()
+        await self._errands.close()
 
     def hear(self, text: str, message_id: str, door: str, *, whole: bool, over_reply: bool) -> None:
         """Every transcript passes here first, before anything has judged it."""
+        self._stops_before.setdefault(message_id, self._mover.bodies.stops)
+        if len(self._stops_before) > MESSAGES_KEPT:
+            del self._stops_before[next(iter(self._stops_before))]
         bodies = self.bodies
         moving, again = any(body.moving for body in bodies), self._stopped and self._stopped[0] == message_id
         listens = bodies and (moving or (whole and not again))
@@ -148,13 +133,14 @@ class Deeds:
         match meaning:
             case Answer() | Named() if offer and offer.turn is previous:
                 return await self._answer(offer, meaning, turn, door)
-            case Again() if self._latest and self._latest.turn is previous:
-                sure = self._clock() - self._latest.at < LONGEST_WALK_S and _is_sure(turn, before)
-                return await self._request(replace(self._latest.request, clear=sure), turn, door)
+            case Again() if (latest := self._errands.latest) and latest.turn is previous:
+                sure = self._clock() - latest.at < MAX_GAP_S and _is_sure(turn, before)
+                return await self._request(replace(latest.request, clear=sure), turn, door)
             case Request():
                 return await self._request(replace(meaning, clear=meaning.clear and _is_sure(turn, before)), turn, door)
             case Interpreted(request, tested):
-                return await self._request(request, turn, door, waivable=_is_sure(turn, before), tested=tested)
+                waivable = _is_sure(turn, before) and not self._reader.vetoed(turn.text)
+                return await self._request(request, turn, door, waivable=waivable, tested=tested)
             case Inquiry(about="last"):
                 return Deed(account(await self._last_request(), self._actions, Phrasebook(meaning.language)))
             case Inquiry() | Unable():
@@ -186,17 +172,19 @@ class Deeds:
         return phrase.format(abilities=words.abilities(list(self._actions.values())))
 
     async def _last_request(self) -> list[Record]:
-        ours = [record for record in await self._mover.queue.latest(100) if record.item.owner == self._profile]
+        resources = {resource_of(body.id) for body in self.bodies}
+        ours = await self._mover.queue.latest(MAX_STEPS, lambda resource, _: resource in resources)
         last = max(ours, key=lambda record: record.item.created_at, default=None)
         steps = [record for record in ours if last and record.item.correlation_id == last.item.correlation_id]
         return sorted(steps, key=lambda record: record.item.id)
 
-    async def _answer(self, offer: _Moment, answer: Answer | Named, turn: Entry, door: Door) -> Deed | None:
+    async def _answer(self, offer: Moment, answer: Answer | Named, turn: Entry, door: Door) -> Deed | None:
         request, phrases = offer.request, Phrasebook(offer.request.language).phrases
         if isinstance(answer, Answer) and not answer.yes:
             return Deed(phrases.declined)
         said_at = turn.spoken.began_at if turn.spoken else self._clock()
-        if said_at - offer.at > OFFER_S or offer.stops != self._mover.bodies.stops or _is_stale(turn):
+        stopped = self._mover.bodies.stopped_since(offer.stops, *self.bodies)
+        if said_at - offer.at > OFFER_S or stopped or _is_stale(turn):
             return Deed(phrases.lapsed)
         if isinstance(answer, Named):
             return await self._request(replace(request, body=answer.body), turn, door)
@@ -224,73 +212,11 @@ class Deeds:
             question = phrases.ask_named if named else phrases.ask
             return Deed(question.format(move=move, body=body.entry.name), proposed=request)
         will = (phrases.will_named if named else phrases.will).format(move=move, body=body.entry.name)
-        return await self._start(body, self._moment(request, turn, door), Deed(will))
+        started, setback = await self._errands.start(body, self._moment(request, turn, door))
+        return Deed(setback or will, started)
 
-    async def _start(self, body: Body, moment: _Moment, deed: Deed) -> Deed:
-        door, words, last = moment.door, Phrasebook(moment.request.language), self._latest
-        if last and moment.echoes(last):
-            return deed
-        if door.said_all and body.id == door.body and body.moving:
-            move = words.doing(moment.request.steps, body.actions)
-            return Deed(words.phrases.not_done.format(move=move, reason=words.reason("busy")))
-        self._latest = moment
-        if door.said_all and body.id == door.body:
-            self._tasks.start(self._start_when_listening(body, moment))
-            return deed
-        if refusal := await self._submit(body, moment, deed.started):
-            return Deed(refusal)
-        first, deadline = deed.started[0], self._clock() + FIRST_NEWS_S[bool(door.tell)]
-        while not (first.outcome or "acknowledged" in first.stages) and self._clock() < deadline:
-            await self._mover.queue.changed.wait(deadline - self._clock())
-        if early := setback(deed.started, body.actions, words):
-            return replace(deed, said=early)
-        self._tasks.start(self._follow(body, moment, deed.started))
-        return deed
-
-    async def _start_when_listening(self, body: Body, moment: _Moment) -> None:
-        assert moment.door.said_all
-        await moment.door.said_all()
-        records: list[Record] = []
-        if refusal := await self._submit(body, moment, records):
-            self._report(refusal, moment.door)
-        else:
-            await self._follow(body, moment, records)
-
-    async def _submit(self, body: Body, moment: _Moment, records: list[Record]) -> str:
-        """Returns why not, if it was not accepted. A message that is answered twice has one key, and so acts once."""
-        request, asker = moment.request, Asker(self._profile, moment.door.name)
-        try:
-            records += await self._mover.ask(body, request.steps, asker, f"turn_{moment.turn.key}", moment.stops)
-        except IndwellError as error:
-            words = Phrasebook(request.language)
-            reason = words.reason("not_saved" if error.code == "disk_full" else error.code)
-            return words.phrases.not_done.format(move=words.doing(request.steps, self._actions), reason=reason)
-        return ""
-
-    async def _follow(self, body: Body, moment: _Moment, records: list[Record]) -> None:
-        words, door, actions = Phrasebook(moment.request.language), moment.door, dict(body.actions)
-        for record in records:
-            until = self._clock() + LONGEST_WALK_S
-            while not record.outcome:
-                if door.tell and self._clock() < until:
-                    self._mover.renew(record.item.id)
-                await self._mover.queue.changed.wait(LEASE_S / 3)
-        if self._latest is moment:
-            self._latest = replace(moment, at=self._clock())
-        failed = [record for record in records if record.state != "completed"]
-        if not failed:
-            # A wave is its own report, and speaking makes a robot deaf to what is said next.
-            brief = len(records) == 1 and getattr(actions.get(step_of(records[0].item).name), "risk", "") != "travels"
-            self._report(words.phrases.done, None if brief or not door.tell else door)
-        elif moment.stops != self._mover.bodies.stops and failed[0].state == "cancelled":
-            self._report(setback(records, actions, words), None)  # Whoever said stop wants quiet.
-        else:
-            text = setback(records, actions, words)
-            if failed[0].outcome and failed[0].outcome.reason == "long_gap" and door.tell:
-                rest = replace(moment.request, steps=tuple(step_of(record.item) for record in failed), clear=False)
-                self._offer = self._moment(rest, moment.turn, door)
-                text += " " + words.phrases.ask.format(move=words.doing(rest.steps, actions))
-            self._report(text, door)
+    def _await_yes(self, offer: Moment) -> None:
+        self._offer = offer
 
     def _report(self, text: str, door: Door | None) -> None:
         if door and door.tell:
@@ -299,8 +225,8 @@ class Deeds:
             self.untold = text if door else self.untold
             self._note(text)
 
-    def _moment(self, request: Request, turn: Entry, door: Door) -> _Moment:
-        return _Moment(request, turn, door, self._clock(), self._mover.bodies.stops)
+    def _moment(self, request: Request, turn: Entry, door: Door) -> Moment:
+        return Moment(request, turn, door, self._clock(), self._stops_before.get(turn.id, self._mover.bodies.stops))
 
 
 def _can(body: Body, step: Step) -> bool:

@@ -96,11 +96,11 @@ class Reply:
         self.script.finish()
 
     def keep(self, shown_end: int) -> None:
-        """Only this much of the shown text reached the user."""
+        """Only this much of the shown text reached the user. A greeting or a report stands, however much was played."""
         self.cancel()
-        self.entry.text = self.script.shown[:shown_end] if self.writer else ""
-        self.entry.interrupted = True
-        self._settled()
+        if self.writer:
+            self.entry.text, self.entry.interrupted = self.script.shown[:shown_end], True
+            self._settled()
 
     async def shown(self) -> AsyncIterator[str]:
         sent = 0

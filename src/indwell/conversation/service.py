@@ -115,7 +115,8 @@ class Conversation:
     def report(self, text: str) -> Reply:
         """News of a body. The history keeps it, whether or not it is played."""
         reply = self.phrase(text)
-        self.add(Entry("assistant", text, reply.entry.id, about_body=True))
+        reply.entry.text, reply.entry.about_body = text, True
+        self.add(reply.entry)
         return reply
 
     def drop(self, entry: Entry) -> None:
@@ -218,7 +219,8 @@ class Conversation:
 
     def _begin(self) -> None:
         if not self.history.entries and (greeting := self.greeting()):
-            self.add(Entry("assistant", greeting.script.shown, greeting.entry.id, greets=True))
+            greeting.entry.text, greeting.entry.greets = greeting.script.shown, True
+            self.add(greeting.entry)
             any(call.greet(greeting) for call in reversed(self.calls))
         self.read_ahead()
 

@@ -24,9 +24,9 @@ from indwell.errors import BadInput
 from indwell.server.callers import Owner, Visitor, asker_of
 from indwell.server.work_api import WorkView, view_of
 from indwell.work.items import ID_PATTERN
+from indwell.work.movement import MAX_STEPS
 
 Json = dict[str, Any]
-MAX_STEPS = 9
 STOP_PATH = "/api/stop"
 
 
@@ -186,7 +186,7 @@ def keeping_routes(companion: Companion) -> APIRouter:
     async def change(body_id: str, asked: BodyChanges) -> Json:
         body = bodies.get(body_id)
         changes = asked.model_dump(exclude_defaults=True)
-        if asked.profile:
+        if asked.profile is not None:
             changes["profile"] = companion.profiles.get(asked.profile).id
         if asked.options:
             changes["options"] = body.entry.options | asked.options

@@ -12,7 +12,8 @@ from indwell.bodies.words import Phrasebook
 from indwell.errors import BadInput
 from indwell.outcomes import State
 from indwell.server.callers import Visitor, asker_of
-from indwell.work.items import Record
+from indwell.work.items import Record, Wanted
+from indwell.work.movement import resource_of
 
 MAX_LISTED = 1000
 Limit = Annotated[int, Query(ge=1, le=MAX_LISTED)]
@@ -60,13 +61,16 @@ def routes(companion: Companion) -> APIRouter:
     router = APIRouter(prefix="/api")
     wardrobe, mover = companion.wardrobe, companion.wardrobe.mover
 
-    def sees(profile: str | None, record: Record) -> bool:
-        body = wardrobe.bodies.all.get(record.item.content["body"])
-        return profile in (None, record.item.owner, body and body.entry.profile)
+    def seen_by(profile: str | None, body_id: str | None = None) -> Wanted:
+        """What it asked for, and what its bodies were asked."""
+        own = {resource_of(body.id) for body in wardrobe.bodies.of(profile)}
+        return lambda resource, owner: (
+            (profile in (None, owner) or resource in own) and (body_id is None or resource == resource_of(body_id))
+        )
 
     async def found(item_id: str, profile: str | None) -> Record:
         await wardrobe.open_work()
-        if (record := await mover.queue.get(item_id)) and sees(profile, record):
+        if (record := await mover.queue.get(item_id)) and seen_by(profile)(record.item.resource, record.item.owner):
             return record
         raise BadInput("There is no work with that id. `indwell work list` shows the latest.", code="not_found")
 
@@ -91,9 +95,10 @@ def routes(companion: Companion) -> APIRouter:
     async def latest(profile: Visitor, limit: Limit = 50, body: str | None = None) -> list[WorkView]:
         """Newest first. What is unknown is always included."""
         await wardrobe.open_work()
-        records = await mover.queue.latest(limit if profile is None and body is None else max(limit, 200))
-        ordered = {record.item.id: record for record in [*records, *mover.queue.unknown.values()]}.values()
-        wanted = [each for each in ordered if sees(profile, each) and body in (None, each.item.content["body"])]
+        seen = seen_by(profile, body)
+        records = await mover.queue.latest(limit, seen)
+        unknown = [each for each in mover.queue.unknown.values() if seen(each.item.resource, each.item.owner)]
+        wanted = list({record.item.id: record for record in records + unknown}.values())
         wanted.sort(key=lambda each: (each.item.created_at, each.item.id), reverse=True)
         kept = wanted[:limit] + [each for each in wanted[limit:] if each.state == "unknown"]
         return [view_of(record, companion) for record in kept[:MAX_LISTED]]

@@ -1,7 +1,7 @@
 """A piece of work, what is known of it, and when it may start. No I/O."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -13,6 +13,8 @@ MAX_GAP_S = 60
 """Between two steps of a sequence. After that, whoever asked may no longer be watching."""
 MAX_CLOCK_SLIP_S = 1
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.:@+=-]{0,127}$"
+Wanted = Callable[[str, str], bool]
+"""Takes an item's resource and owner."""
 
 
 class Item(BaseModel, frozen=True):
@@ -52,6 +54,8 @@ class Record:
     running: bool = False
     withdrawn: Outcome | None = None
     """How it is to end, if it has not started."""
+    failure: Outcome | None = None
+    """Of an earlier attempt."""
     reference: str = ""
     stages: dict[str, float] = field(default_factory=dict)
     ended: asyncio.Event = field(default_factory=asyncio.Event)
@@ -62,8 +66,9 @@ class Record:
 
     @property
     def due(self) -> bool:
-        """Whether no earlier step stands before it."""
-        return not self.item.after or bool(self.previous and self.previous.state == "completed")
+        """Whether no earlier step stands before it. One that was ever unknown has ended the sequence for good."""
+        earlier = self.previous and self.previous.outcome
+        return not self.item.after or bool(earlier and earlier.state == "completed" and "unknown" not in earlier.stages)
 
     @property
     def window(self) -> tuple[float, float | None]:
@@ -82,7 +87,7 @@ class Record:
         opened, closes = self.window
         # A computer with no clock of its own can wake up in the past, and then knows nothing of the gap.
         if closes is not None and not opened - MAX_CLOCK_SLIP_S <= now < closes:
-            return Outcome("expired", "long_gap" if self.item.after else obstacle)
+            return self.failure or Outcome("expired", "long_gap" if self.item.after else obstacle)
         return None
 
 

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import regex
@@ -18,6 +19,7 @@ from indwell.work.items import Item, Record
 from indwell.work.queue import Queue
 
 TYPE = "action"
+MAX_STEPS = 9
 WAIT_S = 2
 LEASE_S = 3
 """A continuous action ends this long after its owner last asked for it."""
@@ -38,6 +40,19 @@ class Asker:
     @property
     def facts(self) -> dict[str, str]:
         return {"profile": self.profile, "source": self.source}
+
+
+@dataclass(frozen=True)
+class _Asked:
+    body: Body
+    steps: Sequence[Step]
+    asker: Asker
+    key: str
+    stops: int
+
+    @property
+    def ids(self) -> list[str]:
+        return [f"{self.key}.{index + 1}" for index in range(len(self.steps))] if len(self.steps) > 1 else [self.key]
 
 
 def resource_of(body_id: str) -> str:
@@ -71,51 +86,11 @@ class Mover:
         self, body: Body, steps: Sequence[Step], asker: Asker, key: str | None = None, stops: int | None = None
     ) -> list[Record]:
         """Save the steps and start them, unless `key` was used before. `stops` is their count when this was asked."""
-        key, stops = key or f"act_{secrets.token_hex(10)}", self.bodies.stops if stops is None else stops
-        ids = [f"{key}.{number}" for number in range(1, len(steps) + 1)] if len(steps) > 1 else [key]
-
-        asked = dict(zip(ids, steps, strict=True))
-
-        def make(known: list[Record]) -> list[Item]:
-            # Steps are saved last first, so a crash can leave only the end of a sequence.
-            if [record.item.id for record in known] != ids[len(ids) - len(known) :] or not all(
-                self._is_same(body, record, asked[record.item.id]) for record in known
-            ):
-                raise BadInput(f"The id '{key}' was used for another action. Choose a new id.", code="conflict")
-            if len(known) == len(ids):
-                return []
-            actions = [self._action(body, step.name) for step in steps]
-            checked = [Step(step.name, action.checked(step.args)) for step, action in zip(steps, actions, strict=True)]
-            self.queue.check_room(resource_of(body.id))
-            moves, now = any(action.moves for action in actions), self.queue.clock()
-            permit = self._permit(body, asker, may_move=stops == self.bodies.stops and not known) if moves else None
-            body.set_moving(body.moving or moves)
-            items = [
-                Item(
-                    id=item_id,
-                    type=TYPE,
-                    source=asker.source,
-                    owner=asker.profile,
-                    priority=PRIORITIES[asker.person],
-                    resource=resource_of(body.id),
-                    created_at=now,
-                    deadline=None if after else now + WAIT_S,
-                    correlation_id=key,
-                    after=after,
-                    attempts=1 if action.moves else HARMLESS_ATTEMPTS,
-                    content={"body": body.id, **asdict(step)},
-                    permit=permit,
-                )
-                for item_id, after, step, action in zip(
-                    ids[: len(ids) - len(known)], [None, *ids], checked, actions, strict=False
-                )
-            ]
-            for item in items:
-                self.bodies.audit.write("asked", **item.content, id=item.id, **asker.facts)
-            return items
-
+        key = key or f"act_{secrets.token_hex(10)}"
+        asked = _Asked(body, steps, asker, key, self.bodies.stops if stops is None else stops)
         # The key may have been used for more steps, or for fewer.
-        return await self.queue.submit(list(dict.fromkeys([*ids, key, f"{key}.{len(steps) + 1}"])), make)
+        related = list(dict.fromkeys([*asked.ids, key, f"{key}.{len(steps) + 1}"]))
+        return await self.queue.submit(related, partial(self._accept, asked))
 
     def renew(self, item_id: str) -> bool:
         """Its owner still wants this continuous action. False if it is not running, or is already ending."""
@@ -169,6 +144,7 @@ class Mover:
         def reconcile(evidence: Outcome) -> None:
             self._tasks.start(self._reconcile(record, evidence))
 
+        body.set_moving(body.moving or bool(item.permit))  # It may be left from an earlier run.
         command = Command(step_of(item), note, reconcile)
         action = body.actions[command.step.name]
         if action.continuous:
@@ -195,10 +171,44 @@ class Mover:
         if body := self.bodies.all.get(body_id):
             self._body_changed(body)
 
-    def _permit(self, body: Body, asker: Asker, *, may_move: bool) -> str:
-        """A person's request lifts the hold that a stop left."""
-        permits = self.bodies.permits
-        return (may_move and (permits.grant(body.id) if asker.person else permits.of(body.id))) or WITHHELD
+    def _accept(self, asked: _Asked, known: list[Record]) -> list[Item]:
+        body, ids, asker = asked.body, asked.ids, asked.asker
+        if not (missing := _missing_steps(asked, known)):
+            return []
+        actions = [self._action(body, step.name) for step in asked.steps]
+        steps = [Step(step.name, action.checked(step.args)) for step, action in zip(asked.steps, actions, strict=True)]
+        self.queue.check_room(resource_of(body.id))
+        moves, now = any(action.moves for action in actions), self.queue.clock()
+        permit = (WITHHELD if known else self._permit(asked)) if moves else None
+        body.set_moving(body.moving or moves)
+        items = [
+            Item(
+                id=ids[index],
+                type=TYPE,
+                source=asker.source,
+                owner=asker.profile,
+                priority=PRIORITIES[asker.person],
+                resource=resource_of(body.id),
+                created_at=now,
+                deadline=None if index else now + WAIT_S,
+                correlation_id=asked.key,
+                after=ids[index - 1] if index else None,
+                attempts=1 if actions[index].moves else HARMLESS_ATTEMPTS,
+                content={"body": body.id, **asdict(steps[index])},
+                permit=permit,
+            )
+            for index in range(missing)
+        ]
+        for item in items:
+            self.bodies.audit.write("asked", **item.content, id=item.id, **asker.facts)
+        return items
+
+    def _permit(self, asked: _Asked) -> str:
+        """A person's request lifts the hold of any stop that came before it."""
+        permits, body = self.bodies.permits, asked.body
+        if self.bodies.stopped_since(asked.stops, body):
+            return WITHHELD
+        return permits.grant(body.id) if asked.asker.person else permits.of(body.id) or WITHHELD
 
     def _action(self, body: Body, name: str) -> Action:
         if action := body.actions.get(name):
@@ -207,16 +217,6 @@ class Mover:
             raise BadInput("Raw servo instructions are refused. Ask for one of the body's actions.", code="raw_servo")
         offered = ", ".join(body.actions) or "nothing"
         raise BadInput(f"{body.entry.name} cannot '{name[:64]}'. It can do: {offered}.", code="not_offered")
-
-    def _is_same(self, body: Body, record: Record, step: Step) -> bool:
-        """Leaving a default out is not other content."""
-        stored, action = record.item.content, body.actions.get(step.name)
-        if (stored.get("body"), stored.get("name")) != (body.id, step.name):
-            return False
-        try:
-            return bool(stored["args"] == (action.checked(step.args) if action else step.args))
-        except BadInput:
-            return bool(stored["args"] == step.args)
 
     def _lease(self, item_id: str, command: Command) -> None:
         self._leases[item_id] = command, asyncio.get_running_loop().call_later(LEASE_S, command.released.set)
@@ -229,3 +229,25 @@ class Mover:
     def _body_changed(self, body: Body) -> None:
         body.set_moving(any(record.item.permit for record in self.queue.using(resource_of(body.id))))
         self.queue.changed.announce()
+
+
+def _missing_steps(asked: _Asked, known: Sequence[Record]) -> int:
+    """How many are not saved yet. They are saved last first, so a crash can leave only the end of a sequence."""
+    missing = len(asked.steps) - len(known)
+    if [record.item.id for record in known] != asked.ids[missing:] or not all(
+        record.item.correlation_id == asked.key and _is_same(asked.body, record.item, step)
+        for record, step in zip(known, asked.steps[missing:], strict=True)
+    ):
+        raise BadInput(f"The id '{asked.key}' was used for another action. Choose a new id.", code="conflict")
+    return missing
+
+
+def _is_same(body: Body, item: Item, step: Step) -> bool:
+    """Leaving a default out is not other content."""
+    stored, action = item.content, body.actions.get(step.name)
+    if (stored.get("body"), stored.get("name")) != (body.id, step.name):
+        return False
+    try:
+        return bool(stored["args"] == (action.checked(step.args) if action else step.args))
+    except BadInput:
+        return bool(stored["args"] == step.args)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Protocol
 from indwell.errors import BadInput, Unavailable
 from indwell.outcomes import Outcome
 from indwell.tasks import Signal
-from indwell.work.items import Item, Record, next_of
+from indwell.work.items import Item, Record, Wanted, next_of
 
 if TYPE_CHECKING:
     from indwell.work.store import Store
@@ -74,11 +74,12 @@ class Queue:
             self._store, self._running = store, run
 
     async def close(self) -> None:
-        if self._running and self._live:
+        running, self._running = self._running, False
+        if running:
             await self._until_ended(list(self._live.values()))
         if self._store:
             await self._store.close()
-        self._store, self._running = None, False
+        self._store = None
 
     def using(self, resource: str) -> list[Record]:
         """What is queued or running there."""
@@ -87,32 +88,16 @@ class Queue:
     async def get(self, item_id: str) -> Record | None:
         return self._held(item_id) or next(iter(await self._named([item_id])), None)
 
-    async def latest(self, count: int) -> list[Record]:
+    async def latest(self, count: int, wanted: Wanted = lambda resource, owner: True) -> list[Record]:
         # An item that ends during the reading would otherwise look cut off.
         live = dict(self._live)
-        stored = await self._store.latest(count) if self._store else []
+        stored = await self._store.latest(count, wanted) if self._store else []
         return [self._held(record.item.id) or live.get(record.item.id, record) for record in stored]
 
     async def submit(self, ids: Sequence[str], make: Callable[[list[Record]], Sequence[Item]]) -> list[Record]:
         """`make` is shown what is known under these ids, and returns what is to be saved and started beside it."""
-        async with self._accepting:
-            if not (self._store and self._running):
-                raise Unavailable("Only a running Indwell does work. Start it with `indwell`.", code="not_running")
-            known = await self._named(ids)
-            records = [Record(item, stages={"queued": item.created_at}) for item in make(known)]
-            self._live |= {record.item.id: record for record in records}
-            self._link({})
-            # The first step is saved last, so that half a sequence never starts.
-            for index in reversed(range(len(records))):
-                record = records[index]
-                record.running = not (self._refusal(record, "busy") or self._obstacle(record))
-                try:
-                    await self._store.start(record.item, claimed=record.running)
-                except Unavailable:
-                    for unsaved in records[: index + 1]:
-                        self._end(unsaved, Outcome("failed", "not_saved"), saved=False)
-                    raise
-            return records + known
+        # If a caller left halfway, items would hold their resource with nothing to end them.
+        return await asyncio.shield(self._submit(ids, make))
 
     def check_room(self, resource: str) -> None:
         if len(self.using(resource)) >= MAX_WAITING:
@@ -132,36 +117,28 @@ class Queue:
     async def settle(self, record: Record, finding: Outcome) -> None:
         """Record what really came of it."""
         assert self._store
-        record.stages = record.outcome.stages if record.outcome else record.stages
-        record.reference = record.outcome.reference if record.outcome else ""
+        if earlier := record.outcome:
+            record.stages = earlier.stages | {earlier.state: earlier.stages.get(earlier.state, self.clock())}
+            record.reference = earlier.reference
         await self._store.settle(record.item, finding := self._stamped(record, finding))
         self._end(record, finding, saved=True)
 
     async def claim(self, item: Item) -> Outcome | None:
         if not (record := self._live.get(item.id)):
             return Outcome("cancelled")  # It was settled while no server ran.
-        obstacle = "restarted"
-        while not (ended := self._refusal(record, obstacle)):
-            if not (obstacle := self._obstacle(record)):
-                record.running = True
-                return None
-            _, closes = record.window
-            await self.changed.wait(None if closes is None else closes - self.clock())
-        return self._stamped(record, ended)
+        return await self._wait_to_start(record, "restarted")
 
     async def perform(self, item: Item) -> Outcome:
         record, worker = self._live[item.id], self._workers[item.type]
         # Saving the claim took time: a stop may have come, or a slow disk may have made the request stale.
-        while not (outcome := self._refusal(record, "busy")):
-            if worker.obstacle(item):
-                await self.changed.wait((record.window[1] or 0) - self.clock())
-                continue
-            try:
-                outcome = await worker.perform(record)
-            except Exception:
-                log.exception("A worker failed")
-                outcome = Outcome("unknown", "fault")
-            break
+        if ended := await self._wait_to_start(record, "busy"):
+            return ended
+        try:
+            outcome = await worker.perform(record)
+        except Exception:
+            log.exception("A worker failed")
+            outcome = Outcome("unknown", "fault")
+        record.failure = outcome if outcome.state == "failed" else None
         return self._stamped(record, outcome)
 
     def finish(self, item: Item, outcome: Outcome, *, saved: bool) -> None:
@@ -169,6 +146,36 @@ class Queue:
             if not saved:
                 self._unsaved[item.id] = record
             self._end(record, outcome, saved=saved)
+
+    async def _submit(self, ids: Sequence[str], make: Callable[[list[Record]], Sequence[Item]]) -> list[Record]:
+        async with self._accepting:
+            if not (self._store and self._running):
+                raise Unavailable("Only a running Indwell does work. Start it with `indwell`.", code="not_running")
+            known = await self._named(ids)
+            records = [Record(item, stages={"queued": item.created_at}) for item in make(known)]
+            self._live |= {record.item.id: record for record in records}
+            self._link({})
+            # The first step is saved last, so that half a sequence never starts.
+            for index in reversed(range(len(records))):
+                record = records[index]
+                record.running = not (self._refusal(record, "busy") or self._obstacle(record))
+                try:
+                    await self._store.start(record.item, claimed=record.running)
+                except Unavailable:
+                    for unsaved in records[: index + 1]:
+                        self._end(unsaved, Outcome("failed", "not_saved"), saved=False)
+                    raise
+            return records + known
+
+    async def _wait_to_start(self, record: Record, obstacle: str) -> Outcome | None:
+        """Or how it ends instead. The `obstacle` is blamed if it is too late from the outset."""
+        while not (ended := self._refusal(record, obstacle)):
+            if not (obstacle := self._obstacle(record)):
+                record.running = True
+                return None
+            _, closes = record.window
+            await self.changed.wait(None if closes is None else closes - self.clock())
+        return self._stamped(record, ended)
 
     def _refusal(self, record: Record, obstacle: str) -> Outcome | None:
         return self._workers[record.item.type].refusal(record.item) or record.overtaken(self.clock(), obstacle)

@@ -7,8 +7,9 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
@@ -17,12 +18,16 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from indwell.errors import Unavailable
 from indwell.outcomes import Outcome
-from indwell.work.items import Item, Record
+from indwell.work.items import Item, Record, Wanted
 
 FORMAT = 1
 Json = dict[str, Any]
 CUT_OFF = Outcome("unknown", "restarted")
 _FAULTS = (SQLAlchemyError, sqlite3.Error, OSError)
+_NEWEST_FIRST = """
+SELECT workflow_uuid, json_extract(inputs, '$.args[0].resource'), json_extract(inputs, '$.args[0].owner')
+FROM workflow_input ORDER BY rowid DESC
+"""
 _first_runs: dict[str, str] = {}
 log = logging.getLogger(__name__)
 
@@ -144,8 +149,16 @@ class Store:
             known = [item_id for (item_id,) in self._database.execute(query, [json.dumps(ids)])]
         return await self._read(workflow_ids=known) if known else []
 
-    async def latest(self, count: int) -> list[Record]:
-        return await self._read(limit=count, sort_desc=True)
+    async def latest(self, count: int, wanted: Wanted) -> list[Record]:
+        def search() -> list[str]:
+            # DBOS cannot search by input. A connection of its own keeps a long search out of a movement's way.
+            with closing(sqlite3.connect(self._path)) as database:
+                rows = database.execute(_NEWEST_FIRST)
+                return list(islice((item_id for item_id, *about in rows if wanted(*about)), count))
+
+        with self._explained():
+            ids = await asyncio.to_thread(search)
+        return await self._read(workflow_ids=ids, sort_desc=True) if ids else []
 
     async def unfinished(self) -> list[Record]:
         """With those whose outcome was ever unknown."""
