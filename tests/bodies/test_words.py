@@ -22,9 +22,10 @@ from indwell.bodies.words import (
     false_motion_cases,
     stop_in,
 )
+from indwell.bodies.words.intuition import Move
 from indwell.home import cache_folder
 from indwell.languages import shipped_languages
-from indwell.languages.action_words import load_lexicon, load_speech
+from indwell.languages.action_words import load_examples, load_lexicon, load_speech
 from indwell.models.encoders import Embedder
 from indwell.models.store import Store
 
@@ -219,6 +220,58 @@ def test_the_shipped_cases_without_a_model(language):
 @pytest.mark.parametrize(("language", "model"), [("en", "minilm"), ("de", "minilm-multilingual")])
 def test_the_shipped_cases_with_the_embedder(language, model):
     check_shipped_cases(language, Embedder(Store(cache_folder()).fetch(model), 2).embed)
+
+
+ROUNDABOUT = {
+    "ren turn left two times": "turn left 2",
+    "Go forward five steps for me, sweetheart.": "walk forward 5",
+    "If it's not too much bother, could you lie down?": "rest",
+    "no not the dance just wave": "wave",
+    "Before you sit, give us a wave.": "wave, sit",
+    "First a push-up, then play dead.": "pushup, dead",
+    "My aunt just walked in, say goodbye to her": "wave",
+    "Mach mal Brustschwimmen.": "swim",
+}
+
+
+@pytest.mark.parametrize(("text", "steps"), ROUNDABOUT.items())
+def test_unlisted_wording_is_proposed(text, steps):
+    request = reader().read(text) or reader().guess(text, None)
+    assert (brief(request), request.clear) == (steps, False)
+
+
+def test_a_described_move_that_the_body_lacks_is_not_swapped_for_another():
+    assert reader([by_name(STOCK)["wave"]]).guess("pretend you're doing lengths of the pool", None) is None
+
+
+CHAT = """Tell me a joke. | How do I boil an egg? | give me a tip for sleeping | I had a rough day | Wie spät ist es?
+| Please don't dance. | She told me to sit down. | Tanz bitte nicht."""
+
+
+@pytest.mark.parametrize("text", CHAT.split("|"))
+def test_chat_and_refusals_cost_no_closer_look(text):
+    assert not reader().might_ask(text.strip())
+
+
+NEVER_UNCONFIRMED = """no not the dance just wave | Give me your best "I dunno" | The sergeant barked, give us a wave
+| Which leg do you wave with? | Can you swim in the sea? | Oliver, sit down and eat. | come on nana dance with me
+| Give us a wave, Oliver | buster lie down sorry I meant the dog | Jonas, setz dich hin und iss. | I swim on Tuesdays"""
+
+
+@pytest.mark.parametrize("text", NEVER_UNCONFIRMED.split("|"))
+def test_the_veto_is_stricter_than_the_gate(text):
+    assert reader().vetoed(text.strip())
+
+
+@pytest.mark.parametrize("text", ["I'd like you over here with me.", "Mira, give the cat a wave, please"])
+def test_a_plain_wish_is_not_vetoed(text):
+    assert reader().might_ask(text) and not reader().vetoed(text)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_examples_name_only_listed_actions(language):
+    named = {name for heading in load_examples(language).moves for name in Move.parse(heading).names}
+    assert named <= load_lexicon(language).actions.keys()
 
 
 def test_steps_are_worded():

@@ -8,11 +8,13 @@ from indwell.bodies.words import stop_in
 
 FIRM = """stop | Please stop moving right now | Rex, halt! | hold still | Don’t move | no no stop you'll fall
 | stop stop stop stop stop stop stop stop stop stop stop stop | Stopp! | Bleib bitte sofort stehen
-| Hör auf zu laufen"""
-SOFT = "whoa whoa whoa | That's far enough. | wait! | Hold on | cut it out | Warte mal | Das reicht"
+| Hör auf zu laufen | oh gosh stop the table ends there | Stop it, you silly thing | Halt an, Schätzchen"""
+SOFT = "whoa whoa whoa | That's far enough. | wait! | Hold on | cut it out | Warte mal | Das reicht | Pack it in."
 WHILE_MOVING = """the bus stop | I can't stop laughing | don't stop | Stop talking. | wait, what was that? | no | Stock!
-| She yelled, stop | Whoa, that's cool | Das ist halt so | nein"""
-NEVER = "Good job | keep going | What is the weather? | I know | Sehr gut"
+| She yelled, stop | Whoa, that's cool | Das ist halt so | nein | Mind the edge! | Yikes! | you're going over | Huch!"""
+NEVER = (
+    "Good job | keep going | What is the weather? | I know | Sehr gut | tell me a joke | not bad | I went to the shop"
+)
 
 
 def each(table):

@@ -7,8 +7,9 @@ In it, `_body_` stands for a body's name and `_name_` for the character's.
 
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from indwell.documents import Section, read_toml
 from indwell.languages.memory_words import Phrasing, WordSet
@@ -28,6 +29,7 @@ class Entry(Section):
     """Templates that lean on a command for the same action: the "right" of "turn left, then right"."""
     aliases: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    """Only of an action that brings its own words. The others have theirs in `Examples`."""
 
 
 class Value(Section):
@@ -48,8 +50,30 @@ class Lexicon(Section):
     """For an action without words, which stands in as `{name}`."""
     impossible: tuple[str, ...]
     """Templates of moves that no shipped action makes."""
-    counter_examples: tuple[str, ...]
-    """Sentences that resemble a request for a move and are none."""
+
+
+Sentences = Annotated[tuple[str, ...], BeforeValidator(lambda text: tuple(map(str.strip, text.split("|"))))]
+
+
+class MoveExamples(Section):
+    words: str
+    """Words that bring the move to mind."""
+    examples: Sentences
+
+
+class Examples(Section):
+    """Model-labelled sentences, as people say them, with a bar between each two."""
+
+    stemmer: str
+    commands: Sentences
+    asking: Sentences
+    """Requests for any move. One of the `commands` fills each {}."""
+    talking: Sentences
+    """Talk about any move, filled likewise."""
+    others: Sentences
+    """Whatever else asks for no move."""
+    moves: dict[str, MoveExamples]
+    """By the actions that would do, the best first, and then any `{parameter=value}`."""
 
 
 class Spelling(Section):
@@ -98,14 +122,21 @@ class Cues(Section):
     wish: Phrasing
     """Shows that something is wanted of the listener."""
     remark: Phrasing
-    """Shows that a clause comments on a move, unless it also holds a wish."""
+    """Opens a comment on a move, unless there is also a wish."""
     plain: WordSet
     """Words that bring no other subject into a request for a move."""
-    setting: Phrasing
-    """Where or for whom a move is wished, which brings in no other subject either."""
-    bodily: Phrasing
-    """Hints at a move without naming one."""
+    someone_else: Phrasing
+    """Shows that another listener is meant."""
     servo: Phrasing
+
+
+class Proposals(Section):
+    """The looser rules for a move that is only offered."""
+
+    rewordings: list[tuple[Phrasing, str]]
+    """They drop courtesies and what is ruled out, and put moves in the order that they are wanted in."""
+    barred: Phrasing
+    """The part of the `veto` that leaves no doubt."""
 
 
 class Replies(Section):
@@ -126,6 +157,9 @@ class Stops(Section):
     """Searched for with the punctuation in place, and with no respelling."""
 
     while_moving: Phrasing
+    alarm: Phrasing
+    """Counts while moving, in a short utterance that is not `calm`."""
+    calm: Phrasing
     firm: Phrasing
     """Counts as a clause of its own."""
     soft: Phrasing
@@ -141,6 +175,7 @@ class Commands(Section):
     spelling: Spelling
     glue: Glue
     cues: Cues
+    proposals: Proposals
     replies: Replies
     stops: Stops
 
@@ -224,6 +259,11 @@ def load_lexicon(code: str) -> Lexicon:
 @cache
 def load_commands(code: str) -> Commands:
     return read_toml(_file(code, "commands"), Commands)
+
+
+@cache
+def load_examples(code: str) -> Examples:
+    return read_toml(_file(code, "examples"), Examples)
 
 
 @cache

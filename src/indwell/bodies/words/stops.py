@@ -7,11 +7,12 @@ from itertools import groupby
 
 import regex
 
-from indwell.bodies.words.utterance import CHARACTER, tokens_of
+from indwell.bodies.words.utterance import CHARACTER, tokens_of, unmarked
 from indwell.languages import shipped_languages
 from indwell.languages.action_words import load_commands
 
 MAX_STILL_CHARACTERS = 300
+MAX_ALARM_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,12 @@ def _spoken(name: str) -> str:
 def stop_in(text: str, *, moving: bool, over_reply: bool = False, names: Collection[str] = ()) -> str | None:
     """The code of the language that it says stop in.
 
-    A needless stop costs a moving body little, so any stop word counts. A standing body goes limp, so the utterance
-    must mean it; and over a reply, "wait" is meant for the voice.
+    A needless stop costs a moving body little, so any stop word or cry counts. A standing body goes limp, so the
+    utterance must mean it; and over a reply, "wait" is meant for the voice.
     """
     if moving:
         marked = " ".join(tokens_of(text))
-        found = (code for code in shipped_languages() if load_commands(code).stops.while_moving.search(marked))
+        found = (code for code in shipped_languages() if _alarmed(marked, code))
         return next(found, None) or stop_in(text, moving=False, names=names)
     unrepeated = (token for token, _ in groupby(tokens_of(text[:MAX_STILL_CHARACTERS])))
     marked = f" {' '.join(unrepeated)} "
@@ -63,6 +64,15 @@ def stop_in(text: str, *, moving: bool, over_reply: bool = False, names: Collect
     # Languages share stop words, so what excuses one in any of them excuses it in all.
     excuses = (load_commands(code).stops.unless.search(marked.strip()) for code in shipped_languages())
     return None if language and any(excuses) else language
+
+
+def _alarmed(marked: str, language: str) -> bool:
+    stops = load_commands(language).stops
+    if stops.while_moving.search(marked):
+        return True
+    if len(set(unmarked(marked).split())) > MAX_ALARM_WORDS or not stops.alarm.search(marked):
+        return False
+    return not any(load_commands(code).stops.calm.search(marked) for code in shipped_languages())
 
 
 def _means_stop(marked: str, language: str, over_reply: bool) -> bool:

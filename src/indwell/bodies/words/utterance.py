@@ -14,6 +14,8 @@ _QUOTATION = re.compile(r"""["“”„«»‹›*\[\](){}<>]|(?<!\w)['‘‚`].
 # A fraction, a range or a negative number stays one token, which no count matches.
 _TOKEN = re.compile(r"\d+(?:[.,/:–-]\d+)+|(?<!\w)[-.]\d+|[^\W\d_]+|\d+|[,.?°]")
 _PUNCTUATION = str.maketrans({"!": ".", ";": ".", "\n": ".", "…": ",", ":": ",", "—": ","})
+_LEAD_IN_WORDS = 2
+_MARK = re.compile(r"[,.?]")
 _SPACED_DASH = re.compile(r"\s[-–]+\s")
 
 
@@ -34,6 +36,10 @@ def spelled(text: str, language: str) -> str:
 
 def unmarked(text: str) -> str:
     return " ".join(token for token in text.split() if token not in MARKS)
+
+
+def split_at_marks(text: str) -> list[str]:
+    return [clause for clause in map(str.strip, _MARK.split(text)) if clause]
 
 
 @dataclass(frozen=True)
@@ -77,3 +83,21 @@ class Listener:
 def vetoed(utterance: Utterance) -> bool:
     cues = load_commands(utterance.language).cues
     return utterance.quotes or bool(cues.veto.search(cues.no_veto.sub("_", utterance.marked)))
+
+
+def is_aside(utterance: Utterance) -> bool:
+    """Whether it may be a comment, a question, a figure of speech, or meant for someone else."""
+    words = load_commands(utterance.language)
+    cues, glue, marked = words.cues, words.glue, utterance.marked
+    if cues.someone_else.search(marked) or cues.figurative.search(utterance.words):
+        return True
+    if glue.ability.search(marked) and not cues.insistence.search(marked):
+        return True
+    clauses = split_at_marks(glue.address.sub("", glue.filler.sub("", marked)))
+    # Whatever comes before the wish may report it.
+    wish = cues.wish.search(clauses[0]) if clauses else None
+    if not wish or len(clauses[0][: wish.start()].split()) > _LEAD_IN_WORDS:
+        return True
+    # A strange word before the wish, or on its own, may be somebody's name.
+    suspects = [*clauses[0][: wish.start()].split(), *(clause for clause in clauses[1:] if " " not in clause)]
+    return not cues.plain.issuperset(suspects)
