@@ -25,4 +25,5 @@ def load_character(pack_id: str, user_packs: Path, language: str) -> _CharacterW
     character, avatar = pack.character(language), pack.usable()[0].avatar
     voice = character.voice.voice if character.voice and character.voice.backend == "piper" else None
     face = pack.folder / avatar.file if avatar.file else None
-    return _CharacterWithFace(**vars(character) | {"voice": voice}, avatar=avatar, face=face)
+    fields: dict[str, Any] = vars(character) | {"voice": voice}
+    return _CharacterWithFace(**fields, avatar=avatar, face=face)

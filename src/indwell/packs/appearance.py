@@ -1,5 +1,6 @@
 """A pack's face: which rig it uses, and what each emotion does to it."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,8 @@ from indwell.packs.rigs import Rig, inspect_sprites, inspect_svg, inspect_vrm
 
 BUNDLED = Path(__file__).parent / "bundled"
 BUILT_IN_FACE = BUNDLED / "wren" / "face.svg"
-BUILT_IN_ID = "-"
-"""No pack can have it, so the built-in face keeps its address whatever is installed."""
+BUILT_IN_NAME = ".built-in/face.svg"
+"""How every pack serves that face. A hidden name cannot be one of its own files."""
 _LIVE2D_NOTE = "Indwell may not include Live2D's runtime, so this character wears the built-in face."
 _KIN = (
     ("happy", "joy", "happiness", "joyful", "smile", "cheerful", "excited", "excitement", "love"),
@@ -35,7 +36,8 @@ _KIN = (
 @cache
 def _built_in() -> Rig:
     contents = Contents(BUILT_IN_FACE.parent)
-    return inspect_svg(contents, contents.require(BUILT_IN_FACE.name))
+    file = contents.require(BUILT_IN_FACE.name)
+    return replace(inspect_svg(contents, file), file=file._replace(name=BUILT_IN_NAME))
 
 
 def file_url(pack_id: str, file: File) -> str:
@@ -70,7 +72,7 @@ class Appearance:
         rig = self.rig
         return {
             "type": rig.type,
-            "url": file_url(pack_id if self._own else BUILT_IN_ID, rig.file) if rig.file else None,
+            "url": file_url(pack_id, rig.file) if rig.file else None,
             "sprites": {
                 expression: {frame: file_url(pack_id, file) for frame, file in frames.items()}
                 for expression, frames in rig.sprites.items()

@@ -116,6 +116,15 @@ def unpack(archive: Path, target: Path) -> list[str]:
     return left_out
 
 
+def holds_pack(archive: Path) -> bool:
+    """Whether it is a zip with a manifest in it."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            return any(re.split(r"[/\\]", name)[-1].lower() == MANIFEST_NAME for name in opened.namelist())
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return False
+
+
 def _made(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

@@ -53,6 +53,14 @@ class Library:
         (pack := self.find(name)).usable()
         return pack
 
+    def current(self, pack: Pack) -> Pack:
+        """That pack as it is now, without a look at all the others. A broken one raises its reason."""
+        edited_copy = pack.bundled and (self.user_folder / pack.id).is_dir()
+        if edited_copy or not pack.folder.is_dir():
+            return self.get(pack.id)
+        (pack := self._load(pack.folder, bundled=pack.bundled)).usable()
+        return pack
+
     def _load(self, folder: Path, *, bundled: bool = False) -> Pack:
         contents, known = Contents(folder), self._read.get(folder)
         if not known or known.contents.signature != contents.signature:

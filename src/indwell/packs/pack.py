@@ -75,6 +75,9 @@ class Pack:
     def languages(self) -> tuple[str, ...]:
         return tuple(self.personas)
 
+    def status(self) -> dict[str, Any]:
+        return {"id": self.id, "name": self.name, "valid": self.valid, "problems": self.problems}
+
     def signature(self) -> Hashable:
         """Of the files as they are now. `contents.signature` is of the files as they were read."""
         return Contents(self.folder).signature
