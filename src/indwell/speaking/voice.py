@@ -1,17 +1,9 @@
-"""What the conversation needs from a voice, and the Piper sidecar that provides it."""
+"""What the conversation needs from a voice."""
 
-import base64
-import uuid
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from indwell.audio import Sound, from_pcm
-from indwell.models.arbiter import Arbiter, Urgency
-from indwell.models.sidecar import Sidecar
-
-TIMEOUT_S = 10
-MAX_THREADS = 2
+from indwell.audio import Sound
 
 
 @dataclass(frozen=True)
@@ -38,34 +30,3 @@ class Voice(Protocol):
 class ReadsAhead(Protocol):
     def expect(self, text: str) -> None:
         """The next sentence. A voice that makes whole sentences starts on it, so that no gap comes before it."""
-
-
-class PiperSidecar:
-    def __init__(self, arbiter: Arbiter, logs: Path) -> None:
-        self._threads = min(arbiter.cores, MAX_THREADS)
-        self._arbiter = arbiter
-        self.sidecar = Sidecar("voice engine", "indwell.speaking.piper_server", logs)
-
-    async def start(self, folder: Path, continuation: str) -> None:
-        await self.sidecar.start({"voice": str(folder), "threads": self._threads, "continuation": continuation})
-
-    def begin_sentence(self) -> SentenceVoice:
-        sentence, first = uuid.uuid4().hex, True
-
-        async def speak(text: str, complete: bool, seconds: float) -> Voiced:
-            nonlocal first
-            request = {"sentence": sentence, "first": first, "text": text, "complete": complete, "seconds": seconds}
-            first = False
-            await self.sidecar.ready(TIMEOUT_S)  # Waiting for a restart must not hold the cores.
-            piece = await self._arbiter.run(
-                Urgency.VOICE, lambda: self.sidecar.post("/speak", request, TIMEOUT_S), cores=self._threads
-            )
-            rate = piece["rate"]
-            return Voiced(
-                Sound(from_pcm(base64.b64decode(piece["pcm"])), rate),
-                [(phoneme, at / rate) for phoneme, at in piece["phonemes"]],
-                [(offset, at / rate) for offset, at in piece["word_ends"]],
-                piece["done"],
-            )
-
-        return speak

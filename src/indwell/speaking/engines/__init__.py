@@ -24,6 +24,14 @@ class Engine:
     def bundled(self) -> bool:
         return self.folder.parent == _BUNDLED
 
+    def lack(self, *, has_url: bool) -> str | None:
+        """What it still needs on this machine."""
+        name, launch = f"The {self.id} voice engine", self.manifest.launch
+        if not (launch.command or has_url):
+            return f"{name} has no server. Set url under [engines.{self.id}] in config.toml."
+        absent = next((program for program in launch.needs if not shutil.which(program)), None)
+        return absent and f"{name} needs the program {absent}. Install it, or add it to the PATH."
+
 
 def _manifest_in(folder: Path) -> Path | None:
     return next((path for path in folder.glob("*") if path.name.lower() == MANIFEST and path.is_file()), None)
@@ -33,6 +41,8 @@ def read_engine(folder: Path) -> Engine:
     if not (path := _manifest_in(folder)):
         raise BadInput(f"{folder} holds no {MANIFEST}. Name an engine's folder, or one of: {', '.join(examples())}.")
     manifest = read_toml(path, Manifest)
+    if manifest.read.format == "pieces" and folder.parent != _BUNDLED:
+        raise BadInput(f'{path}: only the bundled Piper answers in pieces. Set read.format to "audio" or "pcm".')
     return Engine(manifest.id, folder, manifest)
 
 
@@ -91,7 +101,7 @@ class Engines:
             return copy.rename(target)
 
     def remove(self, engine_id: str) -> None:
-        if engine_id not in self.broken() and self.get(engine_id).bundled:
+        if engine_id not in self.broken() and self.get(engine_id := engine_id.lower()).bundled:
             raise BadInput(f"'{engine_id}' is part of Indwell and cannot be removed. Choose another voice instead.")
         with TemporaryDirectory(dir=self._installed, prefix=".") as scratch:
             (self._installed / engine_id).rename(Path(scratch, "old"))

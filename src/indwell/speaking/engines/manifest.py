@@ -84,12 +84,10 @@ class Manifest(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         streams, command = self.read.format == "pieces", self.launch.command
-        if (self.shape == "process" or streams) and not command:
+        if self.shape == "process" and not command:
             raise ValueError("launch.command is missing; name the program to run")
         if command and self.ask.url:
             raise ValueError("launch.command and ask.url exclude each other; keep one")
-        if streams and self.shape == "process":
-            raise ValueError('only a server can answer in pieces; set read.format = "audio"')
         if not (self.voices.names or self.voices.pattern):
             raise ValueError("it has no voices; add voices.names or voices.pattern")
         of_line = {"voice", "language", "model", *self.voices.downloads}

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from indwell.models import child
-from indwell.models.machine import return_freed_memory
 from indwell.speaking.hosting.serving import serve
 from indwell.speaking.piper_model import PiperModel
 from indwell.speaking.piper_sentence import Sentence
@@ -49,7 +48,6 @@ class Speakers:
     def load(self, voice: str, downloads: dict[str, str], sample: str, keep: list[str]) -> None:
         self._held = {name: speaker for name, speaker in self._held.items() if name in keep}
         self._held[voice] = Speaker(Path(downloads["graphs"]), self._threads, sample)
-        return_freed_memory()
 
     def speak(self, voice: str, **request: Any) -> dict[str, Any]:
         with self._speaking:

@@ -5,14 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from indwell.audio import Sound
 from indwell.errors import IndwellError, Unavailable
 from indwell.home import Home
 from indwell.models.arbiter import Arbiter
 from indwell.models.sidecar import State
 from indwell.models.store import Store
-from indwell.settings import Settings, VoiceChoice, save_setting
+from indwell.settings import Settings, save_setting
 from indwell.speaking.engines import Engines
+from indwell.speaking.speech import PIECE_S
 from indwell.speaking.voice import Voice
 from indwell.speaking.voices.candidates import Candidate, Casting, Choice
 from indwell.speaking.voices.relay import Relay
@@ -27,7 +30,7 @@ REST_S = (2, 15, 60, 300)
 DOWNLOAD_REST_S = 600
 IDLE_S = 600
 """An engine that has not spoken for this long is ended, unless it spoke last."""
-MAX_SAMPLE_S = 120
+WATCH_S = 5
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ class Voices:
             self._work.start(awake[0], partial(self._fetch, awake[0]))
         # A default that has just failed is better than silence: its engine has been restarted since.
         last_resort = next(filter(self._is_at_hand, lineup.defaults), lineup.defaults[-1])
+        away = {name for name, runner in self._runners.items() if runner.is_restarting} - {last_resort.backend}
+        at_hand = [candidate for candidate in at_hand if candidate.backend not in away]
         load = partial(self._load, language=lineup.language)
         return Relay(lineup.language, [*at_hand, last_resort], load, self._report)
 
@@ -116,16 +121,20 @@ class Voices:
 
     async def sample(self, candidate: Candidate, text: str, language: str) -> Sound:
         """With no fallback."""
-        say = (await self._load(candidate, language)).begin_sentence(candidate, language)
-        return (await say(text, True, MAX_SAMPLE_S)).sound
+        runner = await self._load(candidate, language)
+        runner.favour(self._in_use)  # Trying one voice after another must not unload the character's.
+        say = runner.begin_sentence(candidate, language)
+        pieces = [await say(text, True, PIECE_S)]
+        while not pieces[-1].done:
+            pieces.append(await say(text, True, PIECE_S))
+        return Sound(np.concatenate([piece.sound.samples for piece in pieces]), pieces[0].sound.rate)
 
     def choose(self, language: str, candidate: Candidate | None) -> None:
         """Make it the user's own choice, from the next reply on. None goes back to the character's voice."""
-        choice = candidate and VoiceChoice(backend=candidate.backend, voice=candidate.voice)
-        save_setting(self._home.config, ("voice", language), choice.model_dump() if choice else None)
+        save_setting(self._home.config, ("voice", language), candidate.choice.model_dump() if candidate else None)
         self.casting.chosen.pop(language, None)
-        if candidate and choice:
-            self.casting.chosen[language] = choice
+        if candidate:
+            self.casting.chosen[language] = candidate.choice
             self._faults.pop(candidate, None)
 
     async def aclose(self) -> None:
@@ -174,13 +183,17 @@ class Voices:
         return runner
 
     async def _keep(self, runner: Runner) -> None:
-        """Own the runner until it is idle or replaced."""
+        """Own the runner until it is idle, replaced or removed."""
         try:
-            while (self._in_use in runner.held) or _now() - runner.used_at < IDLE_S:
-                await asyncio.sleep(IDLE_S / 10)
+            while self._is_wanted(runner):
+                await asyncio.sleep(WATCH_S)
             del self._runners[runner.engine.id]
         finally:
             await runner.close()
+
+    def _is_wanted(self, runner: Runner) -> bool:
+        installed = self.engines.working().get(runner.engine.id) is runner.engine
+        return installed and (self._in_use in runner.held or _now() - runner.used_at < IDLE_S)
 
     def _retire(self, runner: Runner) -> None:
         del self._runners[runner.engine.id]

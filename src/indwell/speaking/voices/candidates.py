@@ -10,7 +10,7 @@ from indwell.errors import BadInput
 from indwell.languages import shipped_languages
 from indwell.settings import ServerSettings, Settings, VoiceChoice, is_loopback
 from indwell.speaking.engines import Engine, Engines
-from indwell.speaking.engines.manifest import fill
+from indwell.speaking.engines.manifest import ANY_LANGUAGE, fill
 
 DEFAULT_ENGINE = "piper"
 LAST_RESORT_LANGUAGE = "en"
@@ -39,6 +39,15 @@ class Candidate:
     @property
     def label(self) -> str:
         return self.voice if self.backend == DEFAULT_ENGINE else f"{self.backend} {self.voice}"
+
+    @property
+    def choice(self) -> VoiceChoice:
+        return VoiceChoice(backend=self.backend, voice=self.voice)
+
+    @property
+    def language(self) -> str | None:
+        language = dict(self.engine.manifest.voices.listed()).get(self.voice)
+        return None if language == ANY_LANGUAGE else language
 
     @property
     def downloads(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The voice of one reply: when a voice fails, the next takes up its sentence."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
@@ -7,6 +8,9 @@ from indwell.errors import IndwellError, ModelFailed
 from indwell.speaking.voice import SentenceVoice, Voiced
 from indwell.speaking.voices.candidates import Candidate
 from indwell.speaking.voices.runners import NEEDS_MORE_TEXT, Runner
+
+LOAD_PATIENCE_S = 10
+"""After this the next voice speaks, while the slow one goes on loading."""
 
 
 @dataclass
@@ -36,7 +40,7 @@ class Relay:
                 try:
                     if not say:
                         candidate, start = self.candidates[0], said
-                        self._speaking = (runner := await self.load(candidate)), candidate
+                        self._speaking = (runner := await self._loaded(candidate)), candidate
                         say = runner.begin_sentence(candidate, self.language)
                     piece = await say(text[start:], complete, seconds)
                     break
@@ -50,6 +54,13 @@ class Relay:
             return replace(piece, word_ends=word_ends)
 
         return speak
+
+    async def _loaded(self, candidate: Candidate) -> Runner:
+        try:
+            async with asyncio.timeout(LOAD_PATIENCE_S if len(self.candidates) > 1 else None):
+                return await self.load(candidate)
+        except TimeoutError as error:
+            raise ModelFailed("Its engine is slow to start. If that lasts, see the home's logs folder.") from error
 
     def _pass_on(self, failed: Candidate, error: IndwellError) -> None:
         self.report(failed, error)

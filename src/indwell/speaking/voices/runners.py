@@ -2,12 +2,11 @@
 
 import asyncio
 import base64
-import shutil
 import sys
 import uuid
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -49,13 +48,21 @@ class Runner(ABC):
         self._started = False
         self._loading = asyncio.Lock()
         self._work = SharedWork()
-        self._lines: dict[tuple[Candidate, str, str], Voiced] = {}
         self.sidecar = Sidecar(f"{engine.id} voice engine", self._program(), logs)
+
+    @property
+    def is_restarting(self) -> bool:
+        return self._started and self.sidecar.state != "ready"
+
+    def favour(self, candidate: Candidate | None) -> None:
+        """If it is loaded, it is the last to make room."""
+        if candidate and candidate in self.held:
+            self.held[candidate] = self.held.pop(candidate)
 
     async def load(self, candidate: Candidate, language: str) -> None:
         self.used_at = asyncio.get_running_loop().time()
         if self.sidecar.state == "ready" and self.held.get(candidate) == self.sidecar.pid:
-            self.held[candidate] = self.held.pop(candidate)
+            self.favour(candidate)
         else:
             await self._work.finish(candidate, partial(self._load, candidate, language))
 
@@ -94,28 +101,15 @@ class Runner(ABC):
             self._work.start(latest, partial(self._load, latest, language))
 
     async def _start(self) -> None:
-        name, launch = self.sidecar.name, self.engine.manifest.launch
-        if not (launch.command or self._server.url):
-            raise ModelFailed(f"The {name} has no server. Set url under [engines.{self.engine.id}] in config.toml.")
-        if absent := [program for program in launch.needs if not shutil.which(program)]:
-            raise ModelFailed(f"The {name} needs the program {absent[0]}. Install it, or add it to the PATH.")
+        if lack := self.engine.lack(has_url=bool(self._server.url)):
+            raise ModelFailed(lack)
         try:
             await self.sidecar.start(self._orders(), {"INDWELL_TOKEN": ""})
         except OSError as error:
-            raise ModelFailed(f"The {name} cannot be run: {error.strerror}. Check its launch.command.") from error
+            raise ModelFailed(
+                f"The {self.sidecar.name} did not start: {error.strerror}. Run `indwell doctor`."
+            ) from error
         self._started = True
-
-    def _voiced(self, piece: Any) -> Voiced:
-        try:
-            rate = piece["rate"]
-            return Voiced(
-                Sound(from_pcm(base64.b64decode(piece["pcm"])), rate),
-                [(phoneme, at / rate) for phoneme, at in piece["phonemes"]],
-                [(offset, at / rate) for offset, at in piece["word_ends"]],
-                piece["done"],
-            )
-        except (LookupError, TypeError, ValueError, ZeroDivisionError) as error:
-            raise ModelFailed(f"The {self.sidecar.name} answered in another form. Check its read.format.") from error
 
 
 class StreamingRunner(Runner):
@@ -136,7 +130,7 @@ class StreamingRunner(Runner):
             sentence["first"] = False
             await self.sidecar.ready(self._timeout_s)  # Waiting for a restart must not hold the cores.
             ask = partial(self.sidecar.post, "/speak", request, self._timeout_s)
-            return self._voiced(await self._arbiter.run(Urgency.VOICE, ask, cores=self._threads))
+            return _voiced(await self._arbiter.run(Urgency.VOICE, ask, cores=self._threads))
 
         return speak
 
@@ -158,6 +152,11 @@ class StreamingRunner(Runner):
 
 class LineRunner(Runner):
     """Has each sentence made whole, and hands it out in pieces."""
+
+    @cached_property
+    def _lines(self) -> dict[tuple[Candidate, str, str], Voiced]:
+        """Made, and not yet taken."""
+        return {}
 
     def expect(self, candidate: Candidate, language: str, text: str) -> None:
         if (line := (candidate, language, text)) not in self._lines:
@@ -201,8 +200,10 @@ class LineRunner(Runner):
         answered = asyncio.Event()
 
         async def ask() -> None:
-            line = self._voiced(await self.sidecar.post("/speak", {"values": values}, self._timeout_s))
-            self._lines = dict(list(self._lines.items())[-MAX_LINES_AHEAD:]) | {(candidate, language, text): line}
+            line = _voiced(await self.sidecar.post("/speak", {"values": values}, self._timeout_s))
+            for never_taken in list(self._lines)[:-MAX_LINES_AHEAD]:
+                del self._lines[never_taken]
+            self._lines[candidate, language, text] = line
             answered.set()
 
         async def take_turns() -> None:
@@ -214,6 +215,16 @@ class LineRunner(Runner):
             await together(ask(), take_turns(), take_turns())
         finally:
             answered.set()
+
+
+def _voiced(piece: dict[str, Any]) -> Voiced:
+    rate = piece["rate"]
+    return Voiced(
+        Sound(from_pcm(base64.b64decode(piece["pcm"])), rate),
+        [(phoneme, at / rate) for phoneme, at in piece["phonemes"]],
+        [(offset, at / rate) for offset, at in piece["word_ends"]],
+        piece["done"],
+    )
 
 
 async def _wait(event: asyncio.Event, timeout_s: float) -> None:
