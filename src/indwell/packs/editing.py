@@ -27,7 +27,7 @@ _EDITABLE = {"character", "examples", "greetings", "lore", "voice", "emotions", 
 class Changes(Manifest):
     """Only what is sent changes. Other keys are ignored, so that an editor can send back what it was given."""
 
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", defer_build=False)
 
     personas: dict[Language, Annotated[str, StringConstraints(min_length=1)]] = Field(
         default_factory=dict, min_length=1, description="Every language's text. One left out is dropped."

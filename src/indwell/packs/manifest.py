@@ -20,7 +20,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 def id_from(text: str) -> str:
     """A name that is safe as a folder on every system; empty if nothing of the text can be kept."""
-    slug = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFC", text).lower())[:60].strip("-.")
+    slug = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", text).lower())[:60].strip("-.")
     return f"pack-{slug}" if _WINDOWS_DEVICE.match(slug) else slug
 
 

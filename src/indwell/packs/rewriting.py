@@ -48,7 +48,8 @@ def _new_table(values: Json, defaults: Json) -> Any:
 
 def _value(value: Any) -> Any:
     if isinstance(value, list) and len(str(value)) > 100:
-        return tomlkit.item(value).multiline(True)
+        (array := tomlkit.array()).extend(value)
+        return array.multiline(True)
     return value
 
 
@@ -60,7 +61,7 @@ def _lore(written: Any, before: list[Json], after: list[Json]) -> AoT:
     reused = [unchanged.pop(str(entry), None) for entry in after]
     entries = tomlkit.aot()
     for position, (entry, table) in enumerate(zip(after, reused, strict=True)):
-        if table is None and position < len(tables) and (table := unchanged.pop(str(before[position]), None)):
-            _merge(table, before[position], entry)
+        if table is None and position < len(tables) and str(before[position]) in unchanged:
+            _merge(table := unchanged.pop(str(before[position])), before[position], entry)
         entries.append(table or _new_table(entry, defaults))
     return entries

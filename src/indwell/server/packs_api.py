@@ -12,7 +12,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from indwell.app.companion import Companion
 from indwell.errors import BadInput
-from indwell.packs import Pack, git
+from indwell.packs import Pack
 from indwell.packs.appearance import BUILT_IN_FACE, BUILT_IN_NAME
 from indwell.packs.archives import MAX_PACK_BYTES, write_zip
 from indwell.packs.contents import MIB
@@ -111,7 +111,7 @@ def _sharing_routes(companion: Companion) -> APIRouter:
 
     @router.post("/install", status_code=201)
     def install(asked: PackAddress) -> Outcome:
-        if not git.is_address(url := asked.url.strip()) or not url.startswith("https://"):
+        if not (url := asked.url.strip()).startswith("https://"):
             raise BadInput("Give the https:// address of a git repository, or upload the pack as a zip.")
         return installer.install(url, pack_id=asked.id, replace=asked.replace, transports=("https",))
 
