@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
+from PIL import ImageGrab
 from support.servers import eventually
 
 if sys.platform == "linux":
@@ -14,6 +15,7 @@ if sys.platform == "linux":
     from Xlib.error import XError
 
 WIDTH, HEIGHT = 1000, 700
+BLUE = (91, 125, 177)
 
 
 @contextmanager
@@ -31,7 +33,7 @@ class Desktop:
         self.display = Display(name)
         self.root = self.display.screen().root
         eventually(lambda: self.root.get_full_property(self.display.get_atom("_NET_CLIENT_LIST"), 0))
-        options = {"background_pixel": 0x5B7DB1, "event_mask": X.ButtonPressMask}
+        options = {"background_pixel": int.from_bytes(BLUE), "event_mask": X.ButtonPressMask}
         self.beneath = self.root.create_window(0, 0, WIDTH, HEIGHT, 0, X.CopyFromParent, **options)
         self.beneath.set_wm_name("Beneath")
         eventually(self._show_beneath)
@@ -56,6 +58,9 @@ class Desktop:
                 corner, size = self.root.translate_coords(window, 0, 0), window.get_geometry()
                 return corner.x, corner.y, size.width, size.height
         return None
+
+    def shows_beneath(self, x, y):
+        return ImageGrab.grab(xdisplay=self.name).getpixel((x, y)) == BLUE
 
     def shows_menu(self):
         menu = self.display.get_atom("_NET_WM_WINDOW_TYPE_POPUP_MENU")

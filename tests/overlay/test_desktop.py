@@ -94,6 +94,7 @@ def launch(desktop, indwell, tmp_path):
 @pytest.mark.parametrize("compositor", [True, False])
 def test_only_the_character_takes_clicks_and_not_even_it_when_told(desktop, launch, compositor):
     with desktop.composited() if compositor else nullcontext(), launch() as overlay:
+        eventually(lambda: desktop.shows_beneath(*overlay.corner) and not desktop.shows_beneath(*overlay.middle))
         assert desktop.click_reaches_beneath(*overlay.corner)
         assert not desktop.click_reaches_beneath(*overlay.middle)
 

@@ -7,6 +7,8 @@ from support.servers import TOKEN, run_indwell
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from indwell.server.guard import STAND_IN_FACE
+
 pytestmark = pytest.mark.models
 
 OWNER = {"Authorization": f"Bearer {TOKEN}"}
@@ -96,6 +98,9 @@ def test_a_face_key_opens_the_face_and_nothing_else(scripted, browser):
     cookie = browser.get(f"/face?key={key}").raise_for_status().headers["Set-Cookie"].split(";")[0]
     assert browser.get(active["avatar"]["url"]).status_code == 200
     assert handshake(scripted, {}, f"?key={key}", "/api/face") == 200
+    assert STAND_IN_FACE in browser.get("/static/face/face.js").text
+    others = [pack["portrait"] for pack in scripted.http.get("/api/packs").json() if not pack["active"]]
+    assert {browser.get(portrait).status_code for portrait in others} == {401}
 
     paths = scripted.http.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path in paths for method in paths[path]]

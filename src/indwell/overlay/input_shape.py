@@ -1,5 +1,7 @@
 """X11 can limit where a window takes clicks without cutting what it draws. Qt has no way to ask for that."""
 
+from typing import Any
+
 from PySide6.QtGui import QGuiApplication, QRegion, QTransform
 from PySide6.QtWidgets import QWidget
 
@@ -18,7 +20,12 @@ class InputShape:
         """None without a compositor, where all of the window that is not cut away is black."""
         if QGuiApplication.platformName() != "xcb":
             return None
-        shape = cls(widget)
+        from Xlib.error import DisplayError
+
+        try:
+            shape = cls(widget)
+        except DisplayError:
+            return None
         compositor = shape._display.get_atom(f"_NET_WM_CM_S{shape._display.get_default_screen()}")
         return shape if shape._display.get_selection_owner(compositor) else None
 
@@ -27,7 +34,8 @@ class InputShape:
         from Xlib.ext import shape
 
         scale = self._widget.devicePixelRatio()
-        rectangles = [each.getRect() for each in QTransform.fromScale(scale, scale).map(region)]
-        window = self._display.create_resource_object("window", self._widget.winId())
-        window.shape_rectangles(shape.SO.Set, shape.SK.Input, 0, 0, 0, rectangles)
+        # Both libraries' type hints leave out what is used here.
+        scaled: Any = QTransform.fromScale(scale, scale).map(region)
+        window: Any = self._display.create_resource_object("window", self._widget.winId())
+        window.shape_rectangles(shape.SO.Set, shape.SK.Input, 0, 0, 0, [each.getRect() for each in scaled])
         self._display.flush()
