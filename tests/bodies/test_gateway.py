@@ -10,8 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.bodies import PERSON, emulated, ended, mover_in, received, seen, until
-from websockets.asyncio.client import connect
+from support.bodies import PERSON, added, bare, emulated, ended, mover_in, received, seen, until
 
 from indwell.bodies.actions import Step
 from indwell.bodies.ainekio import frames
@@ -32,25 +31,12 @@ async def mover(tmp_path):
         yield mover
 
 
-async def added(mover, robot_id="rex"):
-    body = await mover.bodies.add(Entry(id=robot_id, kind="ainekio", name=robot_id, profile="default"))
-    return body, mover.bodies.issue_token(body)
-
-
 @asynccontextmanager
 async def worn(mover, robot_id="rex", **options):
     body, token = await added(mover, robot_id)
     async with emulated(mover.bodies.gateway.urls[0], robot_id, token, **options) as robot:
         await until(lambda: body.connected and "photo" in body.actions)
         yield body, robot
-
-
-@asynccontextmanager
-async def bare(mover, token, path="/robot", **hello):
-    async with connect(mover.bodies.gateway.urls[0].replace("/robot", path), proxy=None) as socket:
-        if path == "/robot":
-            await socket.send(json.dumps({"t": "hello", "ver": 1, "fw": "1", "id": "rex", "auth": token} | hello))
-        yield socket
 
 
 async def closed_with(socket):

@@ -171,6 +171,8 @@ def test_the_commands_with_and_without_a_server(tmp_path):
 
     indwell("body", "add", "ainekio", "toy", "--virtual", "servos=12")
     assert "exists" in indwell("body", "add", "ainekio", "Toy", fails=True)
+    assert "not valid" in indwell("body", "add", "ainekio", "odd", "volume=NaN", "--name", "\udcff", fails=True)
+    assert "no id" in indwell("work", "show", ".", fails=True)
     assert "Only a running Indwell" in indwell("body", "do", "toy", "wave", fails=True)
     assert json.loads(indwell("work", "list", "--json")) == []
     with serve(tmp_path) as server:

@@ -1,7 +1,11 @@
 """Bodies for tests: a scripted one, and the real gateway in this process."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import json
+import resource
+from contextlib import asynccontextmanager, contextmanager
+
+from websockets.asyncio.client import connect
 
 from indwell.bodies.ainekio.emulator import Emulator
 from indwell.bodies.ainekio.repertoire import Declared, actions_of
@@ -78,8 +82,8 @@ class StoreInMemory:
     async def named(self, ids):
         return [self._records[each] for each in ids if each in self._records]
 
-    async def latest(self, count):
-        return list(self._records.values())[::-1][:count]
+    async def latest(self, count, wanted):
+        return [each for each in self._records.values() if wanted(each.item.resource, each.item.owner)][::-1][:count]
 
     async def settle(self, item, outcome):
         pass
@@ -132,6 +136,29 @@ async def emulated(url, robot_id, token, **options):
     finally:
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)
+
+
+async def added(mover, robot_id="rex"):
+    body = await mover.bodies.add(Entry(id=robot_id, kind="ainekio", name=robot_id, profile="default"))
+    return body, mover.bodies.issue_token(body)
+
+
+@asynccontextmanager
+async def bare(mover, token, path="/robot", **hello):
+    async with connect(mover.bodies.gateway.urls[0].replace("/robot", path), proxy=None) as socket:
+        if path == "/robot":
+            await socket.send(json.dumps({"t": "hello", "ver": 1, "fw": "1", "id": "rex", "auth": token} | hello))
+        yield socket
+
+
+@contextmanager
+def full_disk():
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def seen(robot, what):

@@ -59,9 +59,14 @@ class Wardrobe:
         if self._home.work.exists() or (self._serving and self.bodies.all):
             await self.mover.queue.open(run=self._serving)
 
+    def usable(self, body_id: str, profile: str | None) -> Body:
+        """If a fault at the start keeps it away, that is the answer."""
+        if not (body := self.bodies.get(body_id, profile)).connected:
+            self._raise_fault()
+        return body
+
     async def add(self, entry: Entry) -> Body:
-        if self.fault:
-            raise Unavailable(f"{self.fault} Then start Indwell again.")
+        self._raise_fault()
         if self._serving:
             await self.mover.queue.open(run=True)
         body = await self.bodies.add(entry)
@@ -83,6 +88,10 @@ class Wardrobe:
         bodies = [body for body in self.bodies.all.values() if body.connected]
         names = [body.entry.name for body in bodies if body.entry.name.isalpha()][:MAX_EXPECTED_NAMES]
         return names + [self._language.stop_word] * any(body.moving for body in bodies)
+
+    def _raise_fault(self) -> None:
+        if self.fault:
+            raise Unavailable(f"{self.fault} Then start Indwell again.")
 
     def _follow(self, body: Body) -> None:
         wanted = body.connected and self.bodies.all.get(body.id) is body

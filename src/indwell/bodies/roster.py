@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints
 
 from indwell.errors import Unavailable
 from indwell.home import write_private
@@ -61,19 +61,28 @@ class Roster:
         self._path = path
         self.stored = _Stored()
         self._epoch = 0
+        self._unread = ""
+        """Why the file could not be read. It is then not written either."""
 
     def load(self) -> None:
         try:
             document = json.loads(self._path.read_bytes())
             if document["version"] > 1:
-                raise Unavailable(f"{self._path} was written by a newer Indwell. Upgrade Indwell.")
-            self.stored = _Stored.model_validate(document)
+                self._unread = f"{self._path} was written by a newer Indwell. Upgrade Indwell."
+            else:
+                self.stored = _Stored.model_validate(document)
         except FileNotFoundError:
             pass
-        except (ValueError, KeyError, TypeError, ValidationError) as error:
-            raise Unavailable(f"{self._path} is damaged. Delete it, and add each body again.") from error
+        except OSError as error:
+            self._unread = f"Cannot read {self._path}: {error.strerror}."
+        except (ValueError, KeyError, TypeError):
+            self._unread = f"{self._path} is damaged. Delete it, and add each body again."
+        if self._unread:
+            raise Unavailable(self._unread)
 
     def update(self, **changes: Any) -> None:
+        if self._unread:
+            raise Unavailable(self._unread)
         updated = self.stored.model_copy(update=changes)
         try:
             write_private(self._path, updated.model_dump_json(indent=2))

@@ -1,8 +1,10 @@
 """A home's bodies: adding and changing them, and stopping them."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,11 +17,12 @@ from indwell.bodies.body import Body
 from indwell.bodies.permits import Permits
 from indwell.bodies.roster import MAX_BODIES, Entry, Network, Roster, digest_of
 from indwell.documents import explain
-from indwell.errors import BadInput
+from indwell.errors import BadInput, Unavailable
 from indwell.home import Home
 from indwell.tasks import Tasks
 
 KINDS: dict[str, type[Body]] = {"ainekio": Ainekio}
+log = logging.getLogger(__name__)
 
 
 class Bodies:
@@ -33,6 +36,7 @@ class Bodies:
         """How many there have been, so that a request can tell that one came after it."""
         self.watchers: list[Callable[[Body], None]] = []
         """Told when a body comes, goes, connects, disconnects, is stopped or becomes free."""
+        self._last_stop: dict[str, int] = {}
         self._kinds = kinds
         self._live = False
         self._tasks = Tasks()
@@ -66,16 +70,19 @@ class Bodies:
     def stop(self, who: Mapping[str, str], only: Iterable[Body] | None = None) -> list[Body]:
         """Every wire comes first. Returns the bodies that were reached."""
         bodies = list(self.all.values() if only is None else only)
-        reached = [body for body in sorted(bodies, key=lambda body: not body.moving) if body.connected]
-        for body in reached:
-            body.stop()
+        reached = [body for body in sorted(bodies, key=lambda body: not body.moving) if _stopped(body)]
         self.stops += 1
         for body in bodies:
+            self._last_stop[body.id] = self.stops
             self.permits.withdraw(body.id)
             self._tell(body.id)
         if bodies:
             self.audit.write("stop", bodies[0].id if only else "", reached=[body.id for body in reached], **who)
         return reached
+
+    def stopped_since(self, stops: int, *bodies: Body) -> bool:
+        """Whether any of them was stopped after the count stood at `stops`."""
+        return any(self._last_stop.get(body.id, 0) > stops for body in bodies)
 
     async def add(self, entry: Entry) -> Body:
         async with self._editing:
@@ -87,8 +94,8 @@ class Bodies:
             entry = self._checked(entry)
             if self._live and issubclass(self._kinds[entry.kind], Ainekio):
                 await self.gateway.listen(self.roster.stored.network)
-            self._save(entry)
             self.permits.grant(entry.id)
+            self._save(entry)
             self._admit(entry)
             self.audit.write("added", entry.id, kind=entry.kind)
             await self._follow_roster()
@@ -96,6 +103,10 @@ class Bodies:
 
     def change(self, body: Body, **changes: Any) -> None:
         self._save(entry := self._checked(body.entry.model_copy(update=changes)))
+        if entry.profile != body.entry.profile:
+            body.still = None
+            if body.moving:  # Whoever asked can no longer stop it by voice.
+                self.stop({"source": "reassigned"}, [body])
         body.reconfigure(entry)
         self.audit.write("changed", body.id, settings=sorted(changes))
         self._tell(body.id)
@@ -113,7 +124,8 @@ class Bodies:
             self.permits.withdraw(body.id)
             self.all.pop(body.id, None)
             self.audit.write("removed", body.id)
-            await self._follow_roster()
+            with suppress(Unavailable):  # The port may be busy, which is no reason to keep a body.
+                await self._follow_roster()
             for watcher in self.watchers:
                 watcher(body)
 
@@ -121,10 +133,18 @@ class Bodies:
         if network.advertise and not network.lan:
             raise BadInput("The gateway can be advertised only if it listens on the LAN. Choose both.")
         async with self._editing:
-            if self.gateway.listening:
-                await self.gateway.listen(network)
-            self.roster.update(network=network)
+            before = self.roster.stored.network
+            try:
+                await self._join(network)
+            except Unavailable:
+                await self._join(before)
+                raise
             self.audit.write("network", "", **network.model_dump())
+
+    async def _join(self, network: Network) -> None:
+        """Saved first, so that the port is never open more widely than the page says."""
+        self.roster.update(network=network)
+        await self._follow_roster()
 
     def _checked(self, entry: Entry) -> Entry:
         if not (kind := self._kinds.get(entry.kind)):
@@ -157,3 +177,15 @@ class Bodies:
         if body := self.all.get(body_id):
             for watcher in self.watchers:
                 watcher(body)
+
+
+def _stopped(body: Body) -> bool:
+    """Whether the stop went out. A fault in one body must not keep it from the rest."""
+    if not body.connected:
+        return False
+    try:
+        body.stop()
+    except Exception:
+        log.exception("A body could not be stopped")
+        return False
+    return True

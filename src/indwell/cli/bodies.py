@@ -22,7 +22,14 @@ POLL_S = 0.05
 
 
 def _path(*parts: str) -> str:
+    if not all(printable(part).strip(".") for part in parts):  # It would name another route.
+        raise BadInput("That is no id. `indwell body list` and `indwell work list` show them.")
     return "/api/" + "/".join(quote(printable(part), safe="") for part in parts)
+
+
+def _typed(fields: dict[str, Any]) -> dict[str, Any]:
+    """httpx would raise on NaN or a broken character, where the server says what is wrong."""
+    return {"content": json.dumps(fields), "headers": {"Content-Type": "application/json"}}
 
 
 def _call(method: str, *path: str, profile: str | None = None, **request: Any) -> Any:
@@ -77,7 +84,7 @@ def add(
 ) -> None:
     """Add a body. A real robot is given the token that this prints."""
     facts = {"kind": kind.lower(), "id": body_id, "name": name, "virtual": virtual, "profile": profile}
-    answer = _call("POST", "bodies", json=_pairs(settings) | facts)
+    answer = _call("POST", "bodies", **_typed(_pairs(settings) | facts))
     if as_json:
         return print(json.dumps(answer))
     print(f"Added {answer['id']}.")
@@ -112,11 +119,11 @@ def do(
 
     from indwell.cli.client import connect
 
-    asked = {"id": key or f"cli_{secrets.token_hex(8)}", "name": action.lower(), "args": _pairs(args)}
+    asked = _typed({"id": key or f"cli_{secrets.token_hex(8)}", "name": action.lower(), "args": _pairs(args)})
 
     async def follow() -> dict[str, Any]:
         async with connect((), profile) as client:
-            record: dict[str, Any] = (await client.post(_path("bodies", body_id, "actions"), json=asked)).json()
+            record: dict[str, Any] = (await client.post(_path("bodies", body_id, "actions"), **asked)).json()
             try:
                 while wait and record["state"] in ("queued", "running"):
                     await asyncio.sleep(POLL_S)
@@ -201,5 +208,5 @@ def resolve(
     as_json: options.AsJson = False,
 ) -> None:
     """Say what came of an action whose outcome is unknown. Nothing is sent again."""
-    record = _call("POST", "work", work_id, "resolve", profile=profile, json={"state": state.lower()})
+    record = _call("POST", "work", work_id, "resolve", profile=profile, **_typed({"state": state.lower()}))
     _show_work([record], as_json=as_json, one=True)

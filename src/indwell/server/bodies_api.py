@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -28,6 +28,7 @@ from indwell.work.movement import MAX_STEPS
 
 Json = dict[str, Any]
 STOP_PATH = "/api/stop"
+Word = Annotated[str, Field(min_length=1, max_length=128)]
 
 
 class NewBody(BaseModel):
@@ -35,22 +36,22 @@ class NewBody(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    kind: str
+    kind: Word
     id: BodyId
     name: BodyName | None = None
-    profile: str | None = None
+    profile: Word | None = None
     virtual: bool = Field(default=False, description="Run an emulator of it inside Indwell.")
 
 
 class BodyChanges(BaseModel, extra="forbid"):
     name: BodyName | None = None
-    profile: str | None = None
+    profile: Word | None = None
     policy: Json = {}
     options: Json = {}
 
 
 class StepRequest(BaseModel, extra="forbid"):
-    name: str
+    name: Word
     args: Json | None = None
 
     @property
@@ -127,14 +128,15 @@ def driving_routes(companion: Companion) -> APIRouter:
     @router.post("/{body_id}/actions", status_code=202)
     async def act(body_id: str, asked: ActionRequest, profile: Visitor, request: Request) -> WorkView:
         """Answers once the action is saved. The same id with other content is 409."""
-        [record] = await wardrobe.mover.ask(bodies.get(body_id, profile), [asked.step], asker_of(request), asked.id)
+        body = wardrobe.usable(body_id, profile)
+        [record] = await wardrobe.mover.ask(body, [asked.step], asker_of(request), asked.id)
         return view_of(record, companion)
 
     @router.post("/{body_id}/sequences", status_code=202)
     async def act_in_turn(body_id: str, asked: SequenceRequest, profile: Visitor, request: Request) -> list[WorkView]:
         """Each step waits for the one before to complete. Their ids are `id.1`, `id.2` and so on."""
         steps = [each.step for each in asked.steps]
-        records = await wardrobe.mover.ask(bodies.get(body_id, profile), steps, asker_of(request), asked.id)
+        records = await wardrobe.mover.ask(wardrobe.usable(body_id, profile), steps, asker_of(request), asked.id)
         return [view_of(record, companion) for record in records]
 
     @router.get("")
@@ -186,7 +188,7 @@ def keeping_routes(companion: Companion) -> APIRouter:
     async def change(body_id: str, asked: BodyChanges) -> Json:
         body = bodies.get(body_id)
         changes = asked.model_dump(exclude_defaults=True)
-        if asked.profile is not None:
+        if asked.profile:
             changes["profile"] = companion.profiles.get(asked.profile).id
         if asked.options:
             changes["options"] = body.entry.options | asked.options

@@ -25,7 +25,8 @@ Json = dict[str, Any]
 CUT_OFF = Outcome("unknown", "restarted")
 _FAULTS = (SQLAlchemyError, sqlite3.Error, OSError)
 _NEWEST_FIRST = """
-SELECT workflow_uuid, json_extract(inputs, '$.args[0].resource'), json_extract(inputs, '$.args[0].owner')
+SELECT workflow_uuid,
+    json_extract(inputs, '$.positionalArgs[0].resource'), json_extract(inputs, '$.positionalArgs[0].owner')
 FROM workflow_input ORDER BY rowid DESC
 """
 _first_runs: dict[str, str] = {}
@@ -187,5 +188,7 @@ class Store:
             yield
         except _FAULTS as error:
             cause = str(getattr(error, "orig", error))
+            if "malformed" in cause or "not a database" in cause:
+                raise Unavailable(f"{self._path} is damaged. Delete it, which forgets all earlier work.") from error
             message = f"Cannot use {self._path}: {cause}. Nothing moves until it can be written; check the free disk."
             raise Unavailable(message, code="disk_full" if "full" in cause else "not_saved") from error

@@ -14,6 +14,8 @@ ACK_S = 10
 AFTER_STOP_S = 2
 LONGEST_S = 300
 """Ten turning steps, the longest that a finite command can run, take 80 s."""
+BRIEF_S = 20
+"""For a face or a photo, behind which movements wait."""
 MAX_GIVEN_UP = 64
 _NAK_REASONS = {"busy": "busy", "unsafe": "battery", "limit": "limit", "asset_missing": "not_offered"}
 _REPORTED = ("calibration", "balance", "motion_speed", "storage", "robot_settings")
@@ -39,6 +41,12 @@ def _ends_with(command: Message) -> str:
     return "done" if runs or command.get("op") == "start" or command.get("name") == "sleep" else "ack"
 
 
+def _patience_s(command: Message) -> float:
+    if command.get("steps") == 0 or command["t"] == "tts":
+        return float("inf")
+    return BRIEF_S if command["t"] == "snap" or command.get("name") == "face" else LONGEST_S
+
+
 class Ledger:
     def __init__(self) -> None:
         self._last = 0
@@ -48,9 +56,8 @@ class Ledger:
         if command["t"] == "stop":
             for entry in self._open.values():
                 entry.stopped, entry.overdue_at = True, min(entry.overdue_at, now + AFTER_STOP_S)
-        endless = command.get("steps") == 0 or command["t"] == "tts"
         self._last += 1
-        self._open[self._last] = _Open(_ends_with(command), float("inf") if endless else LONGEST_S, now + ACK_S)
+        self._open[self._last] = _Open(_ends_with(command), _patience_s(command), now + ACK_S)
         return self._last
 
     def reply(self, message: Message, now: float) -> list[News]:

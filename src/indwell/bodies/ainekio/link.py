@@ -57,7 +57,7 @@ class Link:
         self._connection = connection
         self._instance = instance
         self._deadlines = DEADLINES in hello.get("features", ())
-        self._later = self._deadlines or "capabilities" in hello
+        self._later = "model" in hello or bool(set(hello.get("features", ())) - {"motion_plan_v1"})
         self._clock = asyncio.get_running_loop().time
         self._heard_at = self._clock()
         self._body_clock_ms = hello.get("clock_ms", 0) - 1000 * self._heard_at
@@ -66,6 +66,7 @@ class Link:
         self._sent: dict[int, Sent] = {}
         self._received = 0
         self._cut_off = False
+        """Whether the battery ended what is open. A body also reports an old cutoff after it has woken."""
         self._ending: asyncio.Future[int | None] = asyncio.Future()
 
     @property
@@ -86,6 +87,7 @@ class Link:
         messages.check(stamped, later=self._later)
         if not self.open:
             return Sent(0, "", outcome=Outcome("rejected", "not_connected"))
+        self._cut_off = False
         seq = stamped["seq"] = self._ledger.number(command, now)
         self.write(json.dumps(stamped, separators=(",", ":")))
         return self._sent.setdefault(seq, Sent(seq, f"{self._instance}/{self.epoch}/{seq}"))
@@ -154,12 +156,14 @@ class Link:
             self._cut_off |= message.get("name") == "battery_cutoff"
             on_report(message)
         elif isinstance(message.get("seq"), int):
+            self._cut_off &= message["t"] != "ack"
             self._spread(self._ledger.reply(message, self._heard_at), message)
 
     def _spread(self, news: list[News], reply: Message | None = None) -> None:
         for seq, what in news:
             sent = self._sent[seq]
             sent.reply = reply or {}
+            sent.acknowledged |= sent.reply.get("t") in ("done", "cancelled")  # They may overtake the ack.
             if what == "acknowledged":
                 sent.acknowledged = True
             elif sent.outcome and sent.on_evidence:

@@ -103,6 +103,8 @@ class Ainekio(Body):
         finally:
             self._doing = ""
             finishing.cancel()
+        if outcome.reason == "no_reply" and message.get("steps") == 0:
+            link.send({"t": "stop"})  # It may be walking, and nothing else would ever end that.
         if outcome.reason == "not_offered" and "asset" in message:
             self._declare(replace(self._declared, missing=self._declared.missing | {step.name}))
         if outcome.state == "completed" and step.name != "photo":
