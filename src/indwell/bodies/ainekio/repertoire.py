@@ -22,7 +22,9 @@ _DIRECTIONS = {
     "turn": {"left": ("left", "turn_l"), "right": ("right", "turn_r")},
 }
 """Each direction's name in a body's list of commands, and on the wire."""
-_NOT_CLIPS = regex.compile(r"stop|say|face|look|walk|backward|left|right|turn|photo|plan|keep_walking|crawl|run|crab_.*")
+_NOT_CLIPS = regex.compile(
+    r"stop|say|face|look|walk|backward|left|right|turn|photo|plan|keep_walking|crawl|run|crab_.*"
+)
 _STAYS_PUT = frozenset(f"{STOCK_EMOTES} nod celebrate stretch surprised sad curious lay_down crouch upright".split())
 """A clip that is not known to stay on the spot is taken to travel."""
 
