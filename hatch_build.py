@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
@@ -17,7 +18,7 @@ WORK_TIMEOUT_S = 120
 
 
 class BundleHook(BuildHookInterface):
-    def initialize(self, version, build_data):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # Files that git ignores are otherwise left out.
         build_data["artifacts"].append(f"/{VENDOR}/")
         root = Path(self.root)
@@ -29,14 +30,14 @@ class BundleHook(BuildHookInterface):
             self.app.display_warning(f"The libraries for VRM faces were not bundled: {error}")
 
 
-def _is_current(root):
+def _is_current(root: Path) -> bool:
     bundle = root / VENDOR / "vrm.js"
     return bundle.exists() and all(
         bundle.stat().st_mtime >= (root / name).stat().st_mtime for name in (MANIFEST, ENTRY)
     )
 
 
-def _bundle(root):
+def _bundle(root: Path) -> None:
     """Works in a folder of its own, so that it needs no lint tools and leaves the checkout's node_modules alone."""
     if not (npm := shutil.which("npm")):
         raise FileNotFoundError("npm is not installed.")
@@ -44,7 +45,7 @@ def _bundle(root):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         work = Path(folder)
 
-        def run(*arguments, timeout_s=WORK_TIMEOUT_S):
+        def run(*arguments: str, timeout_s: int = WORK_TIMEOUT_S) -> None:
             command = [npm, *arguments, *QUIET_AND_QUICK]
             subprocess.run(command, cwd=work, check=True, timeout=timeout_s, stdout=subprocess.DEVNULL)
 

@@ -62,7 +62,9 @@ class Trial:
         self.dice, self.faults, self.folder = random.Random(seed), faults, folder
         self.ports = free_port(), free_port()
         headers = {"Authorization": f"Bearer {Home(folder).token()}"}
-        self.http = httpx.AsyncClient(base_url=f"http://127.0.0.1:{self.ports[0]}", headers=headers, trust_env=False)
+        self.http = httpx.AsyncClient(
+            base_url=f"http://127.0.0.1:{self.ports[0]}", headers=headers, timeout=SETTLE_S, trust_env=False
+        )
         self.numbers: Iterator[int] = itertools.count()
         self.accepted: list[list[tuple[str, int]]] = []
         self.started: Counter[int] = Counter()

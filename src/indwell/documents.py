@@ -63,12 +63,12 @@ def read_toml(path: Path, shape: type[Document]) -> Document:
     try:
         return shape.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}.{_culprit(text, str(error))}") from error
+        raise BadInput(f"{path} is not valid TOML: {error}.{culprit(text, str(error))}") from error
     except ValidationError as error:
         raise BadInput(f"{path}: {explain(error.errors()[0])}") from error
 
 
-def _culprit(text: str, message: str) -> str:
+def culprit(text: str, message: str) -> str:
     """Names the character at fault: a curly quote or a no-break space looks right. The line itself may hold a key."""
     if not (place := re.search(r"line (\d+), column (\d+)", message)):
         return ""

@@ -20,7 +20,7 @@ from indwell.speaking.visemes import VISEMES
 
 SIDE = 320
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
-BUILT_IN = "/api/packs/wren/files/face.svg"
+BUILT_IN = "/api/packs/wren/files/.built-in/face.svg"
 VECTOR = {"type": "vector", "url": BUILT_IN}
 VRM = {"type": "vrm", "url": "/model.vrm"}
 START = """async () => {

@@ -1,14 +1,13 @@
 """Which character is in use. It follows its pack's files, and can be switched while Indwell runs."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable
 
 from indwell.conversation.cast import Cast
 from indwell.errors import IndwellError
 from indwell.home import Home
 from indwell.languages import Language
 from indwell.packs import Library, Pack
-from indwell.packs.contents import Contents
 from indwell.settings import save_setting
 
 WATCH_EVERY_S = 1
@@ -24,7 +23,6 @@ class Casting:
         self._language = language
         self._recast = recast
         self._changing = asyncio.Lock()
-        self._seen: Hashable = None
         self._take(self.library.get(name))
 
     async def switch(self, pack: Pack) -> None:
@@ -36,11 +34,8 @@ class Casting:
     async def refresh(self) -> None:
         """A pack that is half edited leaves the last good one in use."""
         async with self._changing:
-            if (glance := self._glance()) == self._seen:
-                return
-            self._seen = glance
             try:
-                await self._change_to(await asyncio.to_thread(self._reread))
+                await self._change_to(self.library.current(self.pack))
             except IndwellError as error:
                 self.fault = f"The edits to {self.pack.name} are not in use. {error}"
 
@@ -55,21 +50,6 @@ class Casting:
             self._take(pack)
             await self._recast()
 
-    def _glance(self) -> Hashable:
-        """Cheap however many packs there are. The user's own copy of a bundled pack takes its place."""
-        own = self.library.user_folder
-        return (
-            Contents(self.pack.folder).signature,
-            Contents(own / self.pack.id).signature,
-            own.exists() and own.stat().st_mtime_ns,
-        )
-
-    def _reread(self) -> Pack:
-        """By its folder, since the id is one of the things that can be edited."""
-        pack = self.pack
-        return self.library.get(pack.id if pack.bundled or not pack.folder.exists() else pack.folder.name)
-
     def _take(self, pack: Pack) -> None:
         self.pack = pack
-        self._seen = None
         self.cast = Cast(pack.character, pack.languages, self._language)

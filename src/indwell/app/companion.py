@@ -173,7 +173,6 @@ class Companion:
         starters["memory"] = self._start_memory
         starting = [starters[role] for role in EVERYTHING if role in roles]
         starting += [self._start_reader] if "memory" in roles and "language" in roles else []
-        starting += [self.wardrobe.learn_words] if "language" in roles else []
         if all(self._store.has(name) for role, name in self.planned_models().items() if role in roles):
             await together(*(start() for start in starting))
         else:
@@ -196,6 +195,8 @@ class Companion:
             self._model.sidecar.on_restart = owner.conversation.read_ahead
         self._resources.push_async_callback((tasks := Tasks()).close)
         tasks.start(self.casting.watch())
+        if self._model and "hearing" in roles:  # A single command fits only what it comes to need.
+            tasks.start(self.wardrobe.learn_words())
         return_freed_memory()
         self._loaded = True
 
@@ -278,6 +279,7 @@ class Companion:
         name = self.planned_models()["memory"]
         try:
             self._embedder = await asyncio.to_thread(Embedder, await self._fetch(name), self._arbiter.cores)
+            self.wardrobe.embed = self._embedder.embed
         except IndwellError as error:
             self._notices.append(f"Memories are found by their words alone, because {name} is not in use: {error}")
 

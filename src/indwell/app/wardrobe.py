@@ -2,7 +2,7 @@
 
 import asyncio
 import gc
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from indwell.bodies.body import Body
@@ -14,6 +14,7 @@ from indwell.conversation.service import Conversation
 from indwell.errors import IndwellError, Unavailable
 from indwell.home import Home
 from indwell.languages import load_language
+from indwell.models.encoders import Vectors
 from indwell.settings import Settings
 from indwell.tasks import Tasks
 from indwell.work.movement import Mover
@@ -28,6 +29,8 @@ class Wardrobe:
         self.bodies = Bodies(home, settings.robot_port)
         self.mover = Mover(self.bodies, home.work, home.still_owned)
         self.fault: str | None = None
+        self.embed: Callable[[Sequence[str]], Vectors] | None = None
+        """Once the sentence encoder is loaded."""
         self._home = home
         self._language = load_language(settings.language)
         self._conversation_of = conversation_of
@@ -77,11 +80,10 @@ class Wardrobe:
         return body
 
     async def learn_words(self) -> None:
-        """Compiling them takes a third of a second, which no turn and no stop should wait for."""
+        """It takes a few seconds, which no turn should wait for."""
         if actions := {action for body in self.bodies.all.values() for action in body.actions.values()}:
-            await asyncio.to_thread(
-                Reader, sorted(actions, key=lambda action: action.name), {}, "", self._language.code
-            )
+            offered, embed = sorted(actions, key=lambda action: action.name), self.embed
+            await asyncio.to_thread(lambda: Reader(offered, {}, "", self._language.code).prepare(embed))
 
     def expected_words(self) -> list[str]:
         """For Whisper, which otherwise hears a short "stop" as "star", and a robot's name as the character's."""

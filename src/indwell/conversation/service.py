@@ -203,7 +203,7 @@ class Conversation:
         if deeds := self._deeds:
             if deeds.untold and not reply.script.shown:
                 reply.preface(deeds.untold)
-            deeds.untold = ""
+                deeds.untold = ""
             reply.writer.add_done_callback(lambda _: deeds.express(reply.emotion()))
         self.history.add(reply.entry)
         reply.on_settled(lambda: recollection.save(reply.entry, journal))

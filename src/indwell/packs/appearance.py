@@ -17,10 +17,10 @@ BUILT_IN_NAME = ".built-in/face.svg"
 """How every pack serves that face. A hidden name cannot be one of its own files."""
 _LIVE2D_NOTE = "Indwell may not include Live2D's runtime, so this character wears the built-in face."
 _KIN = (
-    ("happy", "joy", "happiness", "joyful", "smile", "cheerful", "excited", "excitement", "love"),
-    ("sad", "sorrow", "sadness", "grief", "cry", "disappointed", "disappointment"),
+    ("happy", "joy", "happiness", "joyful", "smile", "cheerful", "excited", "excitement", "love", "pleased"),
+    ("sad", "sorrow", "sadness", "grief", "cry", "disappointed", "disappointment", "wistful"),
     ("angry", "anger", "mad", "annoyed", "annoyance", "grumpy"),
-    ("surprised", "surprise", "shocked", "shock", "astonished"),
+    ("surprised", "surprise", "shocked", "shock", "astonished", "alarmed"),
     ("relaxed", "fun", "calm", "relief", "content"),
     ("amused", "amusement", "fun", "laugh", "playful", "relaxed"),
     ("curious", "curiosity", "interested", "confused", "confusion"),
@@ -29,7 +29,7 @@ _KIN = (
     ("embarrassed", "embarrassment", "shy"),
     ("disgusted", "disgust"),
     ("proud", "pride"),
-    ("sleepy", "tired"),
+    ("sleepy", "tired", "weary"),
 )
 
 

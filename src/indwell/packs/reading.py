@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from indwell.documents import _culprit
+from indwell.documents import culprit
 from indwell.errors import BadInput
 from indwell.packs.manifest import MANIFEST_NAME, SCHEMA_VERSION, Manifest
 
@@ -26,7 +26,7 @@ def parse_manifest(text: str) -> tuple[Manifest, list[str]]:
     try:
         table = _tidied(tomllib.loads(text), warnings, _MAX_DEPTH)
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{MANIFEST_NAME} is not valid TOML: {error}.{_culprit(text, str(error))}") from error
+        raise BadInput(f"{MANIFEST_NAME} is not valid TOML: {error}.{culprit(text, str(error))}") from error
     _check_version(table.get("schema_version"), warnings)
     for name, key in _SHORTHANDS.items():
         if isinstance(table.get(name), str | list):

@@ -26,7 +26,7 @@ MAX_UPLOAD_BYTES = 1024 * 1024 * 1024
 UPLOAD_PATHS = ("/api/memory/import", "/api/restore")
 MAX_PACK_BYTES = 256 * 1024 * 1024
 PACK_FILE_PATH = re.compile(r"/api/packs/(?P<pack>[^/]+)/files/.+")
-STAND_IN_FACE = "/api/packs/wren/files/face.svg"
+STAND_IN_FACE = "/api/packs/wren/files/.built-in/face.svg"
 """What a page falls back to when a character's own face cannot be shown."""
 # A VRM's textures are unpacked in the page, and read back from blob: addresses.
 _POLICY = (

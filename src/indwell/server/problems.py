@@ -21,7 +21,8 @@ _STATUSES = {
 
 def describe(error: IndwellError) -> dict[str, str]:
     kind = "invalid_request_error" if isinstance(error, BadInput) else "server_error"
-    return {"type": kind, "code": error.code, "message": str(error)}
+    message = str(error).encode(errors="replace").decode()  # It may quote half a character.
+    return {"type": kind, "code": error.code, "message": message}
 
 
 def problem(error: IndwellError, status: int | None = None) -> JSONResponse:

@@ -20,6 +20,7 @@ from indwell.bodies.body import Body, Command
 from indwell.bodies.roster import Entry
 from indwell.errors import BadInput, Unavailable
 from indwell.outcomes import Outcome
+from indwell.packs.appearance import expression_like
 from indwell.tasks import Tasks
 
 FINISH_S = 3
@@ -30,8 +31,8 @@ REPEAT_S = 10
 REVOKED, REPLACED = 4001, 4000
 _CALIBRATION = {8: ("mode", "servo", "limits", "pose_save", "cal_save"), 12: ("mode", "calibration")}
 _ROUTINE_EVENTS = ("vad_open", "vad_close", "wake_word", "imu", "servo_feedback")
-_FACES = {"amused": "happy", "curious": "thinking", "concerned": "sad", "tired": "sleepy"}
-"""For emotions that no face is named after."""
+_FACES = {face: face for face in get_args(Expression)} | {"amused": "happy", "curious": "thinking", "concerned": "sad"}
+"""By emotion."""
 
 
 class Ainekio(Body):
@@ -141,7 +142,7 @@ class Ainekio(Body):
             self._apply_options()
 
     def express(self, emotion: str) -> None:
-        face = emotion if emotion in get_args(Expression) else _FACES.get(emotion, "default")
+        face = expression_like(emotion, _FACES) or "default"
         # A motion shows its own face.
         if self._link and "face" in self.actions and face != self._face and not self.moving:
             self._face = face

@@ -28,7 +28,7 @@ import { VrmRig } from "./vrm-rig.js";
  */
 
 const RIGS = new Map(Object.entries({ vector: SvgRig, sprites: SpriteRig, vrm: VrmRig }));
-const BUILT_IN = { type: "vector", url: "/api/packs/wren/files/face.svg", emotions: {} };
+const BUILT_IN = { type: "vector", url: "/api/packs/wren/files/.built-in/face.svg", emotions: {} };
 const NO_ABILITIES = { mouth: "none", expressions: [], blink: false, gaze: false };
 
 // The page shares its cores with the models, which need them most just before a reply.
