@@ -4,6 +4,7 @@ import { placeStop } from "./stop.js";
 /** Every page, in the order shown. */
 const PAGES = [
   { path: "/", label: "Talk" },
+  { path: "/characters", label: "Characters" },
   { path: "/memory", label: "Memory" },
   { path: "/bodies", label: "Bodies" },
 ];
