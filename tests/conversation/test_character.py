@@ -8,6 +8,7 @@ from support.scripted import Caller, ScriptedModel, cast_of, scripted_conversati
 from indwell.conversation import events
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.turn import take_turn
+from indwell.models.catalogue import Style
 from indwell.packs import Library
 from indwell.profiles import Person
 
@@ -62,6 +63,14 @@ async def test_persona_and_voice_follow_the_users_language(moss, model, turns, l
     assert model.prompts[-1][0].content.startswith(PERSONAS[language])
     assert conversation.voice.choices[-1] == ({"en": "english", "de": "german"}.get(language), language)
     assert ("Only Moss." in text_of(model.prompts[-1])) == (language == "en")
+
+
+@pytest.mark.parametrize("small", [False, True])
+async def test_a_small_model_reads_only_the_history_that_is_in_the_users_language(moss, small):
+    conversation = scripted_conversation(model := ScriptedModel(style=Style(falls_into_ruts=small)), cast=moss)
+    for text in ("The kettle is on.", "Wie geht es dir heute?", "Das ist gut."):
+        await take_turn(conversation, text, aloud=False)
+    assert "Wie geht" in text_of(model.prompts[-1]) and ("kettle" in text_of(model.prompts[-1])) != small
 
 
 async def test_lore_is_shown_only_when_its_word_comes_up(moss, model):

@@ -82,8 +82,10 @@ class Wardrobe:
     async def learn_words(self) -> None:
         """It takes a few seconds, which no turn should wait for."""
         if actions := {action for body in self.bodies.all.values() for action in body.actions.values()}:
-            offered, embed = sorted(actions, key=lambda action: action.name), self.embed
-            await asyncio.to_thread(lambda: Reader(offered, {}, "", self._language.code).prepare(embed))
+            offered = sorted(actions, key=lambda action: action.name)
+            reader = await asyncio.to_thread(Reader, offered, {}, "", self._language.code)
+            if self.embed:
+                await asyncio.to_thread(reader.prepare, self.embed)
 
     def expected_words(self) -> list[str]:
         """For Whisper, which otherwise hears a short "stop" as "star", and a robot's name as the character's."""

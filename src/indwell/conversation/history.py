@@ -33,6 +33,8 @@ class Entry:
     used: dict[str, str] = field(default_factory=dict)
     """The memories that a reply drew on, by key."""
     spoken: Spoken | None = None
+    language: str = ""
+    """Empty if it is not known."""
     greets: bool = False
     """It is the pack's own opening."""
     about_body: bool = False

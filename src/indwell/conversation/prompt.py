@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
+from indwell.conversation.cast import Part
 from indwell.conversation.history import Entry, newest
 from indwell.conversation.recollection import Recollection
 from indwell.errors import BadInput
-from indwell.languages import Language
 from indwell.models.catalogue import Style
 from indwell.models.language_model import Message
-from indwell.packs import Character
 
 MAX_MESSAGE_CHARACTERS = 8000
 MAX_SCENE_CHARACTERS = 6000
@@ -31,10 +30,9 @@ def _checked(text: str, limit: int, subject: str) -> str:
 
 
 class Prompt:
-    def __init__(
-        self, character: Character, language: Language, style: Style, recollection: Recollection, body_rule: str = ""
-    ) -> None:
-        self._character = character
+    def __init__(self, part: Part, style: Style, recollection: Recollection, body_rule: str = "") -> None:
+        character, language = part.character, part.language
+        self._character, self._code = character, part.code
         self._lore_rule = language.rules.lore
         self._examples = [
             message
@@ -50,9 +48,8 @@ class Prompt:
         if style.emotion_tags and len(character.emotions) > 1:
             tags = " ".join(f"[{name}]" for name in character.emotions)
             self._rules += " " + language.rules.emotion_tags.format(tags=tags)
-        # A small model imitates whatever it reads, and would answer ordinary talk with "Okay, I'll sit down".
-        self._shows_deeds = not style.falls_into_ruts
-        if body_rule and self._shows_deeds:
+        self._imitates = style.falls_into_ruts
+        if body_rule and not self._imitates:
             self._rules += " " + body_rule
         self.history_bytes = style.history_bytes
         if recollection.person.mode == "assistant":
@@ -69,7 +66,8 @@ class Prompt:
         ]
         opening = len(messages)
         said = [entry for entry in entries if entry.text and (self._shows_memories or not entry.used)]
-        said = [entry for entry in said if self._shows_deeds or not entry.about_body]
+        if self._imitates:  # It would answer ordinary talk with "Okay, I'll sit down", and German in English.
+            said = [entry for entry in said if not entry.about_body and entry.language in ("", self._code)]
         said += [] if heard is None else [Entry("user", heard)]
         # The history is trimmed while idle; this limit only catches turns that leave no idle time.
         for entry in newest(said, 2 * self.history_bytes):

@@ -23,7 +23,7 @@ class Reply:
     def __init__(self, part: cast.Part, heard: str = "", follows: Sequence[Entry] = ()) -> None:
         self.part = part
         self.script = Script()
-        self.entry = Entry("assistant", "")
+        self.entry = Entry("assistant", "", language=part.code)
         """Not in the history until the reply is accepted."""
         self.heard = heard
         self.follows = follows

@@ -77,8 +77,8 @@ class Conversation:
         if cast:
             self.recast(cast)
         self._tongue = self._cast.home.code
-        for entry in [entry for entry in entries if entry.role == "user"][-5:]:
-            self._tongue = self._cast.language_of(entry.text, self._tongue)
+        for entry in entries:
+            self._follow_language(entry)
         self.history.trim(self._prompt(self._part()).history_bytes)
         self._begin()
 
@@ -103,7 +103,7 @@ class Conversation:
     def add(self, entry: Entry) -> None:
         if entry.role == "user":
             self.overhear(entry.text, entry.id, entry.body, whole=True, spoken=entry.spoken)
-            self._tongue = self._cast.language_of(entry.text, self._tongue)
+        self._follow_language(entry)
         self.history.add(entry)
         self.recollection.save(entry, self.recollection.journal)
 
@@ -224,13 +224,18 @@ class Conversation:
             any(call.greet(greeting) for call in reversed(self.calls))
         self.read_ahead()
 
+    def _follow_language(self, entry: Entry) -> None:
+        if entry.role == "user":
+            self._tongue = self._cast.language_of(entry.text, self._tongue)
+        entry.language = entry.language or self._tongue
+
     def _part(self, text: str = "") -> Part:
         """As it answers this text."""
         return self._cast.part(self._cast.language_of(text, self._tongue), self.recollection.name)
 
     def _prompt(self, part: Part) -> Prompt:
         rule = Phrasebook(part.language.code).phrases.rule if self._has_body else ""
-        return Prompt(part.character, part.language, self._faculties.model.style, self.recollection, rule)
+        return Prompt(part, self._faculties.model.style, self.recollection, rule)
 
     @property
     def _has_body(self) -> bool:
