@@ -66,6 +66,14 @@ CLEAR = {
     "Könntest du bitte zwei Schritte rückwärts gehen?": "walk backward 2",
     "Dreh dich nach rechts und setz dich dann hin": "turn right 1, sit",
     "Winkst du mal?": "wave",
+    "Go forward five steps for me, sweetheart.": "walk forward 5",
+    "If it's not too much bother, could you lie down?": "rest",
+    "First a push-up, then play dead.": "pushup, dead",
+    "Would you demonstrate the crab?": "crab",
+    "gimme five steps in reverse": "walk backward 5",
+    "do a pushup followed by a lil dance": "pushup, dance",
+    "go back six steps n lay down": "walk backward 6, rest",
+    "stand up turn left and wave": "stand, turn left 1, wave",
 }
 PROPOSED = {
     "Can you dance?": "dance",
@@ -81,10 +89,19 @@ PROPOSED = {
     "Sit down and": "sit",
     "wave nine times": "wave, wave, wave, wave, wave",
     "Kannst du tanzen?": "dance",
+    "worm then shake then neutral": "worm, shake, neutral",
+    "Start with the freaky move and end on a bow.": "freaky, bow",
+    "Take a bow, dance first": "dance, bow",
+    "Sit down, but first wave": "wave, sit",
+    "sit down stand up": "sit, stand",
+    "Start walking": "walk forward 1",
+    "The worm, please": "worm",
+    "Sit down, honey": "sit",
 }
 NO_REQUEST = """Nice wave! | Good point. | Right. | No dance | *wave* | walk -3 steps | walk 2.5 steps
 | Sit down, no, wait | When I say go, walk | Sit in five minutes | She said, sit down | Rex sit, Crab wave | Spring.
-| Let's move forward | My dog knows sit, stand, and shake | Kannst du das mal vormachen? | Wenn ich pfeife, komm her"""
+| Let's move forward | My dog knows sit, stand, and shake | Kannst du das mal vormachen? | Wenn ich pfeife, komm her
+| so cute | Love the worm | Love dance | Stand up for the viewers | Tyler, sit down | Kids, wave to Grandma"""
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -224,11 +241,9 @@ def test_the_shipped_cases_with_the_embedder(language, model):
 
 ROUNDABOUT = {
     "ren turn left two times": "turn left 2",
-    "Go forward five steps for me, sweetheart.": "walk forward 5",
-    "If it's not too much bother, could you lie down?": "rest",
+    "Ren, turn left two times": "turn left 2",
     "no not the dance just wave": "wave",
     "Before you sit, give us a wave.": "wave, sit",
-    "First a push-up, then play dead.": "pushup, dead",
     "My aunt just walked in, say goodbye to her": "wave",
     "Mach mal Brustschwimmen.": "swim",
 }
@@ -245,7 +260,8 @@ def test_a_described_move_that_the_body_lacks_is_not_swapped_for_another():
 
 
 CHAT = """Tell me a joke. | How do I boil an egg? | give me a tip for sleeping | I had a rough day | Wie spät ist es?
-| Please don't dance. | She told me to sit down. | Tanz bitte nicht."""
+| Please don't dance. | She told me to sit down. | Tanz bitte nicht.
+| The dance got moved to Friday. | my hamster does a freaky spin | Österreich bleibt neutral. | Priya, back up a bit"""
 
 
 @pytest.mark.parametrize("text", CHAT.split("|"))

@@ -8,10 +8,14 @@ from indwell.bodies.words import stop_in
 
 FIRM = """stop | Please stop moving right now | Rex, halt! | hold still | Don’t move | no no stop you'll fall
 | stop stop stop stop stop stop stop stop stop stop stop stop | Stopp! | Bleib bitte sofort stehen
-| Hör auf zu laufen | oh gosh stop the table ends there | Stop it, you silly thing | Halt an, Schätzchen"""
-SOFT = "whoa whoa whoa | That's far enough. | wait! | Hold on | cut it out | Warte mal | Das reicht | Pack it in."
+| Hör auf zu laufen | oh gosh stop the table ends there | Stop it, you silly thing | Halt an, Schätzchen
+| nope nope nope stop | Brakes, Rex, brakes! | can you not move for a sec | Rexy stop it | stop the worm"""
+SOFT = (
+    "whoa whoa whoa | That's far enough. | wait! | Hold on | cut it out | Warte mal | Das reicht | Whoa there, partner"
+)
 WHILE_MOVING = """the bus stop | I can't stop laughing | don't stop | Stop talking. | wait, what was that? | no | Stock!
-| She yelled, stop | Whoa, that's cool | Das ist halt so | nein | Mind the edge! | Yikes! | you're going over | Huch!"""
+| She yelled, stop | Whoa, that's cool | Das ist halt so | nein | Mind the edge! | Yikes! | you're going over | Huch!
+| Tyres, brakes, oil | aborting | Bremsen sind teuer"""
 NEVER = (
     "Good job | keep going | What is the weather? | I know | Sehr gut | tell me a joke | not bad | I went to the shop"
 )

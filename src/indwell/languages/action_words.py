@@ -27,6 +27,8 @@ class Entry(Section):
     """Templates that are only enough for a proposal."""
     fragments: tuple[str, ...] = ()
     """Templates that lean on a command for the same action: the "right" of "turn left, then right"."""
+    noun: str = ""
+    """A template of its bare name. It fills the `frames`, and alone it is only enough for a proposal."""
     aliases: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     """Only of an action that brings its own words. The others have theirs in `Examples`."""
@@ -48,6 +50,10 @@ class Lexicon(Section):
     """Where two actions match alike, the earlier one wins."""
     unlisted: Entry
     """For an action without words, which stands in as `{name}`."""
+    frames: tuple[str, ...]
+    """Templates that ask for any action by its noun, which stands in as `{name}`."""
+    bare: str
+    """The same, for a noun with no verb."""
     impossible: tuple[str, ...]
     """Templates of moves that no shipped action makes."""
 
@@ -90,6 +96,8 @@ class Glue(Section):
     """Unless it is also a filler, it leaves a doubt when no command follows."""
     filler: Phrasing
     address: Phrasing
+    tag: Phrasing
+    """Harmless only at the end of a clause: "Dance, love" and not "Love dance"."""
     aside: Phrasing
     """Harmless only when set apart: "Nice, wave" and not "Nice wave"."""
     summons: Phrasing
@@ -101,6 +109,8 @@ class Glue(Section):
     """Leaves a doubt."""
     ordinal: Phrasing
     """Only makes sense in a sequence."""
+    opening: Phrasing
+    """An ordinal that puts its command first, wherever it is said."""
     correction: Phrasing
     repeat: Phrasing
     """Holds a number."""
@@ -136,7 +146,11 @@ class Proposals(Section):
     rewordings: list[tuple[Phrasing, str]]
     """They drop courtesies and what is ruled out, and put moves in the order that they are wanted in."""
     barred: Phrasing
-    """The part of the `veto` that leaves no doubt."""
+    """The part of the `veto` that leaves no doubt, and talk to someone else."""
+    statement: Phrasing
+    """Opens a clause about the world."""
+    personal: Phrasing
+    """Shows that a statement may still be a hint to the listener."""
 
 
 class Replies(Section):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from indwell.bodies.actions import Action, Step
-from indwell.bodies.words.intuition import MOVE, Embed, Impression, Move, intuition_of
+from indwell.bodies.words.intuition import MOVE, Embed, Impression, Move, intuition_of, known_words
 from indwell.bodies.words.readings import MAX_STEPS
 from indwell.bodies.words.softmax import Vectors
 from indwell.bodies.words.templates import Slots
@@ -26,6 +26,8 @@ ASKS_AS_WISH = 0.04
 """The same, where it names a move and is worded as a wish."""
 ASKS_DESPITE_VETO = 0.8
 """The same, where it names a move and holds a veto or a figure of speech."""
+ASKS_AS_STATEMENT = 0.9
+"""The same, where it only says something about the world."""
 DESCRIBED = 0.2
 """How likely a move must be when it is not named."""
 SURELY_DESCRIBED = 0.5
@@ -79,9 +81,22 @@ class Guesser:
         self._untaught = [term for name, term in self._terms.items() if name not in taught]
         self._by_words = intuition_of(language, None)
 
+    def dismisses(self, utterance: Utterance) -> bool:
+        return not self._wanted(utterance)
+
+    def _calls_another(self, utterance: Utterance) -> bool:
+        """A strange word on its own before a wish is most likely somebody's name."""
+        called, cues = utterance.called, self._words.cues
+        if not called or called in known_words(self._language) or self._by_words.hints_at(called):
+            return False
+        harmless = any(pattern.fullmatch(called) for pattern in (cues.particle, *dict(self._words.glue).values()))
+        return not harmless and bool(cues.wish.search(utterance.marked))
+
     def could_ask(self, utterance: Utterance) -> bool:
         wanted = self._masked(self._wanted(utterance))
         asks = self._by_words.asks(wanted) if wanted else 0
+        if asks < ASKS_AS_STATEMENT and self._only_states(wanted):
+            return False
         if asks > (WORTH_A_LOOK if self._by_words.hints_at(wanted) else UNHINTED_LOOK) and self._may_describe(wanted):
             return True
         aliases = (term.grammar.aliases.pattern for term in self._terms.values())
@@ -125,6 +140,13 @@ class Guesser:
         needed = 2 * ASKS_BY_NAME if best.score > SURELY_DESCRIBED else ASKS
         return self._may_describe(wanted) and best.score > floor and asks > needed
 
+    def _only_states(self, wanted: str) -> bool:
+        proposals = self._words.proposals
+        if self._words.cues.wish.search(wanted) or proposals.personal.search(wanted):
+            return False
+        clauses = split_at_marks(wanted)
+        return all(map(proposals.statement.match, [*filter(self._by_words.hints_at, clauses)] or clauses))
+
     def _may_describe(self, wanted: str) -> bool:
         """A lone word that names no move is a greeting or a cry."""
         words = unmarked(wanted)
@@ -139,7 +161,9 @@ class Guesser:
         return ASKS if cues.remark.match(wanted) else ASKS_BY_NAME
 
     def _wanted(self, utterance: Utterance) -> str:
-        """Without what it rules out, and in the order that it asks for. Empty if it cannot be meant for now."""
+        """Without what it rules out, and in the order that it asks for. Empty if it is not meant for this body now."""
+        if self._calls_another(utterance):
+            return ""
         proposals, marked = self._words.proposals, utterance.marked
         for pattern, replacement in proposals.rewordings:
             marked = pattern.sub(replacement, marked)

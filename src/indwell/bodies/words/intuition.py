@@ -119,6 +119,7 @@ def _shape(marked: str, language: str) -> set[str]:
         "remark": cues.remark.match(text),
         "figurative": cues.figurative.search(text),
         "veto": cues.veto.search(cues.no_veto.sub("_", marked)),
+        "statement": load_commands(language).proposals.statement.match(text),
         "hint": any(hinting),
     }
     flags = [f"{name}={bool(value)}" for name, value in found.items()]

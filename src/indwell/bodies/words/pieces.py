@@ -27,6 +27,8 @@ class Piece:
     action: Action | None = None
     slots: Slots = field(default_factory=dict)
     doubtful: bool = False
+    bare: bool = False
+    """A noun with no verb."""
 
 
 class Cutter:
@@ -61,7 +63,7 @@ class Cutter:
         spans = {end: " ".join(self._words[start:end]) for end in range(last, start, -1)}
         for term in self._terms:
             grammar = term.grammar
-            for templates in (grammar.certain, grammar.doubtful, grammar.fragments):
+            for templates in (grammar.certain, grammar.doubtful, grammar.bare, grammar.fragments):
                 if templates.pattern.match(spans[last]):
                     matches = ((end, templates.pattern.fullmatch(text)) for end, text in spans.items())
                     yield from (self._command(term, templates, match, start, end) for end, match in matches if match)
@@ -77,13 +79,26 @@ class Cutter:
     def _may_stand(self, kind: str, start: int, end: int) -> bool:
         if kind == "summons":
             return start == 0 and end in self._marks
-        return kind != "aside" or end in self._marks or bool(self._glue.joiner.match(" ".join(self._words[end:])))
+        if kind == "request":
+            return not any(place in self._marks for place in range(start + 1, end))
+        if kind == "tag" and start == 0:
+            return False
+        return (
+            kind not in ("aside", "tag")
+            or end in self._marks
+            or bool(self._glue.joiner.match(" ".join(self._words[end:])))
+        )
 
     def _command(self, term: Term, templates: Templates, match: re.Match[str], start: int, end: int) -> Piece:
         slots, bridged = templates.slots(match), "".join(self._marks.get(place, "") for place in range(start + 1, end))
         doubtful = templates is term.grammar.doubtful or bool(bridged.strip(","))
-        fragment = templates is term.grammar.fragments
+        fragment, bare = templates is term.grammar.fragments, templates is term.grammar.bare
         action = term.action if term.action and fitted(term.action, slots) else None
-        cost = _COMMAND + _BRIDGE * len(bridged) + _DOUBT * (doubtful + 2 * fragment) + _LACKING * (action is None)
+        cost = (
+            _COMMAND
+            + _BRIDGE * len(bridged)
+            + _DOUBT * (doubtful + 2 * fragment + 3 * bare)
+            + _LACKING * (action is None)
+        )
         kind = "fragment" if fragment else "command"
-        return Piece(kind, match[0], end, self._marks.get(end, ""), cost, action, slots, doubtful)
+        return Piece(kind, match[0], end, self._marks.get(end, ""), cost, action, slots, doubtful, bare)

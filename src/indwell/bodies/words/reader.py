@@ -125,6 +125,8 @@ class Reader:
         if not request and "_" in utterance.words:
             return request_in(listener.hear(text, names=False), terms)
         if isinstance(request, Request) and not request.clear:
+            if self._guessers[language].dismisses(utterance):
+                return None
             # The templates pass over a move that is put in other words.
             steps = self._guessers[language].sequence(utterance)
             return replace(request, steps=max(request.steps, steps, key=len))

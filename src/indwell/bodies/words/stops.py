@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from itertools import groupby
 
@@ -13,6 +14,7 @@ from indwell.languages.action_words import load_commands
 
 MAX_STILL_CHARACTERS = 300
 MAX_ALARM_WORDS = 6
+_MISHEARD_NAME = 0.8
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,20 @@ def stop_in(text: str, *, moving: bool, over_reply: bool = False, names: Collect
         found = (code for code in shipped_languages() if _alarmed(marked, code))
         return next(found, None) or stop_in(text, moving=False, names=names)
     unrepeated = (token for token, _ in groupby(tokens_of(text[:MAX_STILL_CHARACTERS])))
+    spoken = sorted(filter(None, map(_spoken, names)), key=len, reverse=True)
     marked = f" {' '.join(unrepeated)} "
-    for name in sorted(filter(None, map(_spoken, names)), key=len, reverse=True):
+    for name in [*spoken, *(word for word in marked.split()[:1] if _is_misheard(word, spoken))]:
         marked = marked.replace(f" {name} ", f" {CHARACTER} ")
     language = next((code for code in shipped_languages() if _means_stop(marked.strip(), code, over_reply)), None)
     # Languages share stop words, so what excuses one in any of them excuses it in all.
     excuses = (load_commands(code).stops.unless.search(marked.strip()) for code in shipped_languages())
     return None if language and any(excuses) else language
+
+
+def _is_misheard(word: str, names: list[str]) -> bool:
+    """A stop word that sounds like a name stays a stop word."""
+    alike = get_close_matches(word, names, 1, _MISHEARD_NAME)
+    return bool(alike) and not any(_alarmed(word, code) for code in shipped_languages())
 
 
 def _alarmed(marked: str, language: str) -> bool:

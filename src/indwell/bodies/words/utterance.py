@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from indwell.languages.action_words import load_commands
 
@@ -15,6 +16,8 @@ _QUOTATION = re.compile(r"""["“”„«»‹›*\[\](){}<>]|(?<!\w)['‘‚`].
 _TOKEN = re.compile(r"\d+(?:[.,/:–-]\d+)+|(?<!\w)[-.]\d+|[^\W\d_]+|\d+|[,.?°]")
 _PUNCTUATION = str.maketrans({"!": ".", ";": ".", "\n": ".", "…": ",", ":": ",", "—": ","})
 _LEAD_IN_WORDS = 2
+_ALIKE_NAME = 0.5
+_CALL = re.compile(r"([^\W\d_]+) ,")
 _MARK = re.compile(r"[,.?]")
 _SPACED_DASH = re.compile(r"\s[-–]+\s")
 
@@ -50,6 +53,8 @@ class Utterance:
     bodies: frozenset[str]
     quotes: bool
     language: str
+    called: str
+    """The first word, if a comma sets it apart and it is not one of the names, however badly heard."""
 
     @property
     def body(self) -> str | None:
@@ -67,6 +72,7 @@ class Listener:
                 self._bodies.setdefault(self._name(spoken), set()).add(body)
         names = {*self._bodies, self._name(character), *self._name(character).split()[:1]} - {""}
         longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        self._spoken_names = names
         self._names = re.compile(rf"\b(?:{longest_first or '(?!)'})\b")
 
     def hear(self, text: str, *, names: bool = True) -> Utterance:
@@ -74,7 +80,9 @@ class Listener:
         if names:
             bodies = {body for name in self._names.findall(marked) for body in self._bodies.get(name, ())}
             marked = self._names.sub(lambda name: BODY if name[0] in self._bodies else CHARACTER, marked)
-        return Utterance(marked, unmarked(marked), frozenset(bodies), bool(_QUOTATION.search(text)), self._language)
+        call, quotes = _CALL.match(marked), bool(_QUOTATION.search(text))
+        called = call[1] if call and not get_close_matches(call[1], self._spoken_names, 1, _ALIKE_NAME) else ""
+        return Utterance(marked, unmarked(marked), frozenset(bodies), quotes, self._language, called)
 
     def _name(self, name: str) -> str:
         return unmarked(spelled(name, self._language))

@@ -72,6 +72,7 @@ class Grammar:
     certain: Templates
     doubtful: Templates
     fragments: Templates
+    bare: Templates
     aliases: Templates
     values: Templates
     """Any value of any of its parameters."""
@@ -83,10 +84,12 @@ def _grammar(entry: Entry, options: tuple[tuple[str, str], ...], language: str) 
     choices = {name: dict(values) for name, values in _listed_values(language).items()}
     for name, value in options:
         choices.setdefault(name, {}).setdefault(value, spoken_name(value))
-    groups = (entry.templates, entry.doubtful, entry.fragments, entry.aliases)
-    certain, doubtful, fragments, aliases = (Templates(group, choices, language) for group in groups)
+    lexicon = load_lexicon(language)
+    nouns = [frame.format(name=f"({entry.noun})") for frame in (lexicon.bare, *lexicon.frames) if entry.noun]
+    groups = ((*entry.templates, *nouns[1:]), entry.doubtful, entry.fragments, nouns[:1], entry.aliases)
+    certain, doubtful, fragments, bare, aliases = (Templates(group, choices, language) for group in groups)
     values = Templates([f"{{{name}}}" for name in dict(options)], choices, language)
-    return Grammar(entry, certain, doubtful, fragments, aliases, values)
+    return Grammar(entry, certain, doubtful, fragments, bare, aliases, values)
 
 
 @cache
