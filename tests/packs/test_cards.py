@@ -384,3 +384,10 @@ def test_any_card_is_refused_or_loads_without_problems(fields, entries):
             return
         assert result.pack.problems == []
         assert not any(SECRET.encode() in content for content in result.files().values())
+
+
+def test_notes_are_sentences(imported):
+    examples = "<START>\n{{user}}: Hi\n{{char}}: *waves* Hello.\n{{user}}: Bye\n{{char}}: *bows* Farewell."
+    result = imported(card(mes_example=examples, character_book={"entries": [{"keys": [], "content": "Lost."}]}))
+    assert "2 examples were cut down to their spoken words. The original text is in left-out.md." in result.notes
+    assert "One lore entry has no usable key." in result.notes

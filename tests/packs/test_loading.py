@@ -9,7 +9,8 @@ from support.pack_folders import MANIFEST, glb, picture, vrm0, write_pack
 
 from indwell.errors import BadInput
 from indwell.packs import BUNDLED, MAX_PERSONA_CHARACTERS, Library, Pack, VoiceChoice
-from indwell.packs.contents import relative_name
+from indwell.packs.contents import Contents, relative_name
+from indwell.packs.index import INDEX_NAME, listed
 from indwell.packs.manifest import json_schema
 from indwell.packs.placeholders import fill
 from indwell.packs.reading import parse_manifest
@@ -65,6 +66,7 @@ def test_a_manifest_as_people_save_it(load, clean, saved):
     ("extra", "words"),
     [
         ("[avatar.motion]\nsway = nan", "avatar.motion.sway"),
+        ("[avatar.motion]\nbreth = 2", "breth"),
         ('[avatar]\ntype = "hologram"', "avatar.type"),
         ('[avatar]\ntype = "live2d"', "Live2D"),
         ('[avatar]\nfile = "gone.svg"', "not there"),
@@ -124,10 +126,10 @@ def test_who_wins_an_id(load, tmp_path):
 
 
 def test_an_edit_is_noticed(load, tmp_path):
-    library, before = Library(tmp_path), load().signature()
+    library, before = Library(tmp_path), load().contents.signature
     assert library.current(pack := library.get("moss")) is pack
     load(files={"moss.md": "You are much older."})
-    assert pack.signature() != before
+    assert Contents(pack.folder).signature != before
     assert library.current(pack).character("en").persona == "You are much older."
 
 
@@ -221,3 +223,43 @@ def test_no_accepted_name_leaves_the_folder(written):
     except BadInput:
         return
     assert (Path("/nowhere/pack") / name).resolve().is_relative_to(Path("/nowhere/pack").resolve())
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_text_saved_as_unicode_by_notepad(load, encoding):
+    pack = load(f"\ufeff{MANIFEST}".encode(encoding), {"moss.md": "\ufeffYou are Möss.\r\n".encode(encoding)})
+    assert (pack.personas, pack.problems) == ({"en": "You are Möss."}, [])
+
+
+def test_a_map_is_not_advised_where_it_would_be_ignored(load):
+    pack = load(MANIFEST + '[emotions]\navailable = ["smug"]\n[avatar]\ntype = "live2d"')
+    assert "smug" in pack.problems[1] and "[avatar.emotions]" not in pack.problems[1]
+
+
+def test_the_index_lists_what_the_library_does(tmp_path):
+    def agree():
+        def facts(packs):
+            return [(pack.status(), pack.folder, pack.bundled) for pack in packs]
+
+        return facts(listed(root)) == facts(listed(root)) == facts(Library(root).all())
+
+    root = tmp_path / "packs"
+    for name, manifest in (("moss", MANIFEST + "[odd]"), ("twin", MANIFEST), ("wren", "[")):
+        write_pack(root / name, manifest)
+    assert agree()
+    (root / "moss" / "moss.md").unlink()
+    assert agree()
+    (root / "wren").rename(root / "fern")
+    assert agree()
+    (tmp_path / INDEX_NAME).write_text('{"a": 1}')
+    assert agree()
+
+
+def test_the_index_spares_reading_until_indwell_changes(tmp_path, monkeypatch):
+    write_pack(tmp_path / "packs" / "moss")
+    listed(tmp_path / "packs")
+    monkeypatch.setattr("indwell.packs.index.Pack", None)
+    assert "Moss" in [pack.name for pack in listed(tmp_path / "packs")]
+    monkeypatch.setattr("indwell.packs.index._rules_digest", lambda: "newer")
+    with pytest.raises(TypeError):
+        listed(tmp_path / "packs")

@@ -110,3 +110,15 @@ async def test_only_the_owner_changes_anything(http):
         url = path.removeprefix("/api").format(pack_id="wren", path="face.svg")
         answer = await http.request(method, url, headers={"profile": "guest"})
         assert answer.status_code == (200 if method == "get" else 403), (method, url)
+
+
+async def test_editing_lore_keeps_an_entry_that_could_not_be_read(http, tmp_path):
+    manifest = tmp_path / "packs/moss/pack.toml"
+    manifest.write_text(HANDWRITTEN + '[[lore]]\nkeys = "well"\ncontent = "Deep."\n')
+    lore = (await http.get("/packs/moss")).json()["lore"]
+    assert (await http.put("/packs/moss", json={"lore": lore[:1]})).json()["lore"] == lore[:1]
+    assert all(kept in manifest.read_text() for kept in ('content = "Deep."', "# Old."))
+
+
+async def test_a_folder_name_too_long_for_the_disk_is_refused(http):
+    assert (await http.put(f"/packs/moss/files/{'界' * 100}/a.png", content=picture())).status_code == 400

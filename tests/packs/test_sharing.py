@@ -1,4 +1,5 @@
 import json
+import os
 import stat
 import subprocess
 import zipfile
@@ -123,3 +124,40 @@ def test_from_one_home_to_a_friends(tmp_path):
     pack("friend", "remove", "oil-2")
     assert "damaged" in pack("mine", "check", write_pack(tmp_path / "a", files={"portrait.png": "x"}))
     assert "\x1b" not in pack("mine", "check", write_pack(tmp_path / "b", MANIFEST + 'de = "/\\u001b"'), fails=True)
+
+
+@pytest.mark.parametrize("files", [{"big.bin": os.urandom(2 * MIB)}, dict.fromkeys("abcd", os.urandom(MIB // 2))])
+def test_a_repository_that_is_too_large_leaves_nothing(installer, tmp_path, monkeypatch, files):
+    monkeypatch.setattr("indwell.packs.git.MAX_PACK_BYTES", MIB)
+    source = write_pack(tmp_path / "source", files=files)
+    git = ["git", "-C", source, "-c", "user.name=A", "-c", "user.email=a@example.invalid"]
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        subprocess.run([*git, *arguments], check=True, capture_output=True)
+    with pytest.raises(BadInput, match="holds more than 1 MiB"):
+        installer.install(source.as_uri())
+    assert not list((tmp_path / "packs").iterdir())
+
+
+def test_a_new_pack_is_never_hidden_by_its_name(installer):
+    assert installer.new("__Moss__").id in [pack.id for pack in installer.library.all()]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "files", "words"),
+    [(MANIFEST, {"portrait.png": "x"}, "damaged"), (MANIFEST.replace("moss.md", "self"), {"self": "Hi."}, "Left out")],
+)
+def test_no_zip_is_written_that_a_friend_could_not_install(tmp_path, manifest, files, words):
+    folder = write_pack(tmp_path / "moss", manifest, files)
+    assert words in run_indwell(tmp_path / "home", "pack", "export", folder, tmp_path / "moss.zip").stderr
+    assert not (tmp_path / "moss.zip").exists()
+
+
+@pytest.mark.parametrize("command", ["pack check", "pack install", "engine install"])
+def test_a_tilde_need_not_name_a_user(tmp_path, command):
+    done = run_indwell(tmp_path, *command.split(), "~draft.zip")
+    assert done.returncode and "Traceback" not in done.stderr
+
+
+def test_a_broken_pack_can_be_removed_though_it_is_the_choice(tmp_path):
+    write_pack(tmp_path / "packs" / "wren", "[")
+    assert run_indwell(tmp_path, "pack", "remove", "wren").returncode == 0

@@ -1,9 +1,14 @@
+import shutil
+
 import pytest
+from huggingface_hub import hf_hub_download
+from support.pack_folders import MANIFEST, write_pack
 from support.scripted_llm import ScriptedLLM
 from support.servers import TOKEN, run_indwell, serve
 
 from indwell.audio import decode
 from indwell.home import Home
+from indwell.models.catalogue import catalogue
 from indwell.profiles import Profiles
 
 pytestmark = pytest.mark.models
@@ -62,3 +67,18 @@ def test_a_profile_may_listen_but_not_download_or_choose(running):
         ("DELETE", "/chosen/en", None, 403),
     ):
         assert running.http.request(method, f"/api/voices{path}", json=body, headers=guest).status_code == status
+
+
+def test_a_packs_own_voice_is_sampled_with_no_fallback(running, tmp_path):
+    folder = write_pack(running.home / "packs" / "moss", MANIFEST + '[voice]\nen = "own.onnx"')
+    model = catalogue().model("en_US-john-medium")
+    for file, name in zip(model.files, ("own.onnx.json", "own.onnx"), strict=True):
+        shutil.copyfile(hf_hub_download(model.repository, file, revision=model.revision), folder / name)
+    assert (
+        run_indwell(running.home, "voice", "try", "--pack", "moss", "--out", out := tmp_path / "a.wav").returncode == 0
+    )
+    assert decode(out.read_bytes()).seconds > 0.4
+    asked = {"pack": "moss", "text": "Hello."}
+    assert running.http.post("/api/voices/sample", json=asked | {"language": "de"}).status_code == 404
+    (folder / "own.onnx.json").write_text("{}")
+    assert "own.onnx" in running.http.post("/api/voices/sample", json=asked).json()["error"]["message"]

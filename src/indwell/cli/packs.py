@@ -1,5 +1,6 @@
 """Making, checking and sharing characters. Only `use` needs the companion."""
 
+import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -37,8 +38,9 @@ def _installer() -> "Installer":
 def _named(name: str) -> "Pack":
     """A folder with a manifest wins over an installed pack of that name."""
     from indwell.packs import Pack
+    from indwell.packs.installing import typed_path
 
-    path = Path(name).expanduser()
+    path = typed_path(name)
     folder = path.parent if path.name.lower() == "pack.toml" and path.is_file() else path
     if folder.is_dir() and ((found := Pack.at(folder.resolve())).contents.find("pack.toml") or folder.name != name):
         return found
@@ -56,8 +58,8 @@ def _active(library: "Library") -> "Pack | None":
     else:
         name = load_settings(home.config).pack
     try:
-        return library.find(name)
-    except BadInput:
+        return library.get(name)
+    except BadInput:  # One that is broken may go: another stands in for it.
         return None
 
 
@@ -80,7 +82,11 @@ def _report_added(verb: str, outcome: "Outcome", *, as_json: bool) -> None:
 @pack.command("list")
 def list_packs(as_json: options.AsJson = False) -> None:
     """Show every character, and why a broken one cannot be used."""
-    packs = _library().all()
+    gc.disable()  # The command is short and makes no cycles, so collecting would only cost time.
+    from indwell.packs.index import listed
+
+    packs = listed(_library().user_folder)
+    gc.freeze()  # Or the exit would go through all of it once more.
     if as_json:
         return print(json.dumps([each.status() for each in packs]))
     for each in packs:
@@ -133,6 +139,9 @@ def export(
     path = path / f"{found.id}.zip" if path.is_dir() else path
     if path.exists() and path.stat().st_size and not replace:
         raise BadInput(f"{path} already exists. Name another file, or add --replace.")
+    if not path.parent.is_dir():
+        raise BadInput(f"There is no folder {path.parent}. Name a file in a folder that exists.")
+    _installer().check_shareable(found)
     notes = left_out_notes(write_zip(found.contents, found.id, archive := io.BytesIO()))
     path.write_bytes(archive.getbuffer())
     if as_json:

@@ -57,13 +57,17 @@ def _run(*, browser: bool, join: bool, **given: Any) -> None:
     async def run() -> None:
         from indwell.app.companion import EVERYTHING
         from indwell.cli.running import running
+        from indwell.packs import Library
         from indwell.settings import load_settings
         from indwell.tasks import abandonable
 
+        if named := given.get("pack"):
+            Library(home.packs).get(named)  # Nobody stands in for a pack that was asked for by name.
         async with running(load_settings(home.config, **given), home, EVERYTHING, public=True) as own:
             status = await own.companion.status()
             for notice in status.notices:
-                print(notice, file=sys.stderr)
+                if notice != own.companion.casting.fault:  # That one is shown before the models load.
+                    print(notice, file=sys.stderr)
             print(f"{status.character} is ready ({status.tier} tier): {own.url}{own.keys.signin_path()}", flush=True)
             if browser:
                 await abandonable(lambda: _open(own.url + own.keys.signin_path()))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 voice = Typer(help="List, download, try and choose voices.", no_args_is_help=True)
 engine = Typer(help="Install and remove voice engines.", no_args_is_help=True)
 Backend = Annotated[str, Argument(metavar="ENGINE", help="piper, kokoro, openai or one that you installed.")]
+OptionalBackend = Annotated[str, Argument(metavar="[ENGINE]", help="As `indwell engine list` shows it.")]
 VoiceName = Annotated[str, Argument(metavar="[VOICE]", help="Without one, the engine's first for the language.")]
 Language = Annotated[str | None, Option(help="A code such as en or de.")]
 
@@ -70,21 +71,25 @@ def download(backend: Backend, name: VoiceName = "", language: Language = None) 
 
 @voice.command("try")
 def try_voice(
-    backend: Backend,
+    backend: OptionalBackend = "",
     name: VoiceName = "",
+    pack: Annotated[str | None, Option(metavar="ID", help="Hear this character's own voice.")] = None,
     text: Annotated[str, Option(help="What to say.")] = "Hello. This is how I sound.",
     language: Language = None,
     out: Annotated[Path, Option(help="The WAV file to write.")] = Path("sample.wav"),
 ) -> None:
     """Write a sample to a file. No other voice stands in: a failure is shown."""
-    asked = {"backend": backend, "voice": name, "text": printable(text), "language": language}
+    if bool(pack) == bool(backend):
+        raise BadInput("Name an engine and a voice, as in `indwell voice try kokoro af_heart`, or give --pack alone.")
+    which = {"pack": pack} if pack else {"backend": backend, "voice": name}
+    asked = which | {"text": printable(text), "language": language}
     out.write_bytes(_call("POST", "/sample", json=asked).content)
     _line(f"Wrote {out}.")
 
 
 @voice.command()
 def use(
-    backend: Annotated[str, Argument(metavar="[ENGINE]")] = "",
+    backend: OptionalBackend = "",
     name: VoiceName = "",
     language: Language = None,
     reset: Annotated[bool, Option("--reset", help="Go back to the character's own voice.")] = False,

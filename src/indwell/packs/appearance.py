@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from indwell.errors import BadInput
 from indwell.packs.contents import IMAGE_SUFFIXES, Contents, File, folded, relative_name
-from indwell.packs.manifest import EFFECTS, NEUTRAL, Avatar, Manifest
+from indwell.packs.manifest import EFFECTS, MOTIONS, NEUTRAL, Avatar, Manifest
 from indwell.packs.rigs import Rig, inspect_sprites, inspect_svg, inspect_vrm
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -67,6 +67,8 @@ class Appearance:
         self._mapped = bool(self._own) or self.type == "vector"
         self.expressions = self._match(emotions)
         self.effects = self._bind(manifest.effects, emotions)
+        unknown = [name for name in avatar.motion if name not in MOTIONS]
+        self._report(unknown, f"No face has the motion {{}}. [avatar.motion] takes {' and '.join(MOTIONS)}.")
 
     def look(self, pack_id: str) -> dict[str, Any]:
         rig = self.rig
@@ -128,7 +130,8 @@ class Appearance:
             matched[emotion] = found or expression_like(emotion, offered) or offered[NEUTRAL]
         unlisted = [emotion for emotion in asked if emotion not in emotions]
         unused = [name for key, name in offered.items() if key != NEUTRAL and name not in matched.values()]
-        self._report(lacking, "The face has no expression for {}, and stays neutral. Map one in [avatar.emotions].")
+        remedy = "Map one in [avatar.emotions]." if self._mapped else "Give the pack a face that Indwell can show."
+        self._report(lacking, f"The face has no expression for {{}}, and stays neutral. {remedy}")
         self._report(unlisted, "[avatar.emotions] maps {}, which emotions.available lacks. Add it there.")
         if self._own:
             self._report(unused, "No emotion uses the rig's {}. Add to emotions.available or [avatar.emotions].")

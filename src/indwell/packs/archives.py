@@ -46,7 +46,9 @@ _UNPORTABLE = re.compile(r'[<>:"|?*]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d
 def size_limit(name: str) -> int | None:
     """None unless it is a known kind of data, under a name that every system can store."""
     base = posixpath.basename(name).lower()
-    if _UNPORTABLE.search(name) or not name.isprintable() or len(base.encode()) > 240 or _is_clutter(name):
+    if _UNPORTABLE.search(name) or not name.isprintable() or _is_clutter(name):
+        return None
+    if any(len(part.encode()) > 240 for part in name.split("/")):
         return None
     return MAX_TEXT_BYTES if base in _PLAIN_TEXTS else _SIZE_LIMITS.get(posixpath.splitext(base)[1])
 

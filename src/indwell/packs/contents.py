@@ -1,5 +1,6 @@
 """The files in a pack's folder, and the rule that no path leaves it."""
 
+import codecs
 import os
 import posixpath
 import re
@@ -108,7 +109,10 @@ class Contents:
     def text(self, file: File) -> str:
         if file.size > MAX_TEXT_BYTES:
             raise BadInput(f"{file.name} is larger than {MAX_TEXT_BYTES // MIB} MiB. Shorten it.")
+        content = self.read(file, MAX_TEXT_BYTES)
+        # Notepad's "Unicode" and Windows PowerShell's `>` write UTF-16.
+        encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
         try:
-            return self.read(file, MAX_TEXT_BYTES).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+            return content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
         except UnicodeDecodeError as error:
             raise BadInput(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from error

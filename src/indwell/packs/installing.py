@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import os
 import shutil
 import tempfile
 import time
@@ -55,6 +56,10 @@ def source_of(pack: Pack) -> Source | None:
         return Source.model_validate_json((pack.folder / SOURCE_NAME).read_bytes())
     except (OSError, ValidationError):
         return None
+
+
+def typed_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111  (Path's own raises for a name such as ~draft.zip)
 
 
 def left_out_notes(names: list[str]) -> list[str]:
@@ -117,7 +122,7 @@ class Installer:
         transports: tuple[str, ...] = git.TRANSPORTS,
     ) -> Outcome:
         """From a folder, a zip or a git address."""
-        address = source if git.is_address(source) else str(Path(source).expanduser().resolve())
+        address = source if git.is_address(source) else str(typed_path(source).resolve())
         with self._staged(Path(address).stem) as staged:
             notes = self._fetch(address, staged, transports)
             pack = _checked(staged, pack_id)
@@ -154,6 +159,13 @@ class Installer:
         with self.locked():
             backup = self._back_up(pack.folder)
         return Outcome(pack.id, pack.folder, [f"Its folder is kept as {backup}."], backup=backup)
+
+    def check_shareable(self, pack: Pack) -> None:
+        """Raises if its zip would be refused by whoever installs it."""
+        with self._staged(pack.id) as staged:
+            notes = left_out_notes(archives.copy_folder(pack.folder, staged))
+            if fault := _fault_of(Pack.at(staged)):
+                raise BadInput(" ".join(["Nobody could install its zip.", *notes, fault]), code="broken_pack")
 
     def own_folder(self, pack: Pack) -> Path:
         """Where edits go: a bundled pack is first copied among the user's. Call it while locked."""
@@ -230,9 +242,12 @@ class Installer:
                     shutil.rmtree(folder)
 
 
+def _fault_of(pack: Pack) -> str | None:
+    return next(damaged_files(pack.contents), None) if pack.valid else pack.problems[0]
+
+
 def _checked(staged: Path, pack_id: str | None) -> Pack:
-    pack = Pack.at(staged)
-    if fault := next(damaged_files(pack.contents), None) if pack.valid else pack.problems[0]:
+    if fault := _fault_of(pack := Pack.at(staged)):
         raise BadInput(f"Nothing was installed. {fault}", code="broken_pack")
     if pack_id is None or pack_id == pack.id:
         return pack

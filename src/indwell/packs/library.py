@@ -1,12 +1,12 @@
 """Every pack there is: the bundled ones and the user's."""
 
-import copy
 import os
 from pathlib import Path
 
 from indwell.errors import BadInput
 from indwell.packs.appearance import BUNDLED
 from indwell.packs.contents import Contents, folded
+from indwell.packs.entry import ranked
 from indwell.packs.manifest import id_from
 from indwell.packs.pack import Pack
 
@@ -22,17 +22,10 @@ class Library:
 
     def all(self) -> list[Pack]:
         """By id, broken ones included. A user's pack hides a bundled one of the same id."""
-        own = [self._load(folder) for folder in _folders_in(self.user_folder)]
-        bundled = [self._load(folder, bundled=True) for folder in _folders_in(BUNDLED)]
+        own = [self._load(folder) for folder in folders_in(self.user_folder)]
+        bundled = [self._load(folder, bundled=True) for folder in folders_in(BUNDLED)]
         self._read = {pack.folder: pack for pack in (*own, *bundled)}
-        winners: dict[str, Pack] = {}
-        losers = []
-        for pack in sorted(own, key=lambda pack: (folded(pack.folder.name) != pack.id, pack.folder.name != pack.id)):
-            if (winner := winners.setdefault(pack.id, pack)) is not pack:
-                losers.append(loser := copy.copy(pack))
-                loser.fault = f"The pack in {winner.folder} has the id '{pack.id}' too. Give this one another."
-        chosen = {pack.id: pack for pack in bundled} | winners
-        return sorted((*chosen.values(), *losers), key=lambda pack: pack.id)
+        return ranked(own, bundled)
 
     def find(self, name: str) -> Pack:
         """By id or else by folder name, even if it is broken."""
@@ -68,7 +61,7 @@ class Library:
         return known
 
 
-def _folders_in(root: Path) -> list[Path]:
+def folders_in(root: Path) -> list[Path]:
     try:
         with os.scandir(root) as entries:
             names = [entry.name for entry in entries if os.path.isdir(entry)]  # noqa: PTH112  (never raises)

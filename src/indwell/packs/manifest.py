@@ -10,6 +10,7 @@ MANIFEST_NAME = "pack.toml"
 SCHEMA_VERSION = 1
 MAX_NAME_CHARACTERS = 80
 NEUTRAL = "neutral"
+MOTIONS = ("breath", "sway")
 
 Effect = Literal["hearts", "tears", "sparkles", "sweat", "anger", "sleep", "blush", "notes"]
 EFFECTS: tuple[Effect, ...] = get_args(Effect)
@@ -21,7 +22,8 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 def id_from(text: str) -> str:
     """A name that is safe as a folder on every system; empty if nothing of the text can be kept."""
     slug = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", text).lower())[:60].strip("-.")
-    return f"pack-{slug}" if _WINDOWS_DEVICE.match(slug) else slug
+    # The library passes over folders such as __MACOSX.
+    return f"pack-{slug}"[:60].strip("-.") if _WINDOWS_DEVICE.match(slug) or slug.startswith("__") else slug
 
 
 def _listed(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """One folder, read and checked."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from indwell.errors import BadInput
 from indwell.packs.appearance import Appearance
 from indwell.packs.character import MAX_PERSONA_CHARACTERS, Character, Fitted, VoiceChoice, fit
 from indwell.packs.contents import MAX_FILES, Contents, LeavesFolder
+from indwell.packs.entry import Entry, one_line
 from indwell.packs.lore import Lorebook
 from indwell.packs.manifest import MANIFEST_NAME, MAX_NAME_CHARACTERS, NEUTRAL, Manifest, Voice, id_from
 from indwell.packs.reading import parse_manifest
@@ -29,29 +30,19 @@ def _in_language(table: Mapping[str, T], language: str) -> tuple[str, T] | None:
     return next((item for item in table.items() if primary(item[0]) == primary(language)), None)
 
 
-def _one_line(text: str) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text).split())
-
-
-class Pack:
+class Pack(Entry):
     """The folder as it was when read. A broken one has an id, a name and its reason, and little else."""
 
     def __init__(self, contents: Contents, *, bundled: bool = False) -> None:
+        super().__init__(contents.folder, id_from(contents.folder.name) or "pack", bundled=bundled)
         self.contents = contents
-        self.folder: Path = contents.folder
-        self.bundled = bundled
-        self.id = id_from(self.folder.name) or "pack"
-        self.name = ""
         self.manifest: Manifest | None = None
         self.appearance: Appearance | None = None
         self.emotions: tuple[str, ...] = (NEUTRAL,)
         self.persona_files: dict[str, str] = {}
         self.personas: dict[str, str] = {}
         """Each language's text, as it is written."""
-        self.fault: str | None = None
-        """Why it cannot be used."""
         self._voices: dict[str, VoiceChoice] = {}
-        self._warnings: list[str] = []
         try:
             self._read()
         except BadInput as error:
@@ -63,24 +54,8 @@ class Pack:
         return cls(Contents(folder.absolute()))
 
     @property
-    def valid(self) -> bool:
-        return self.fault is None
-
-    @property
-    def problems(self) -> list[str]:
-        """The fault, if there is one, and then the warnings."""
-        return [_one_line(problem) for problem in (self.fault, *self._warnings) if problem]
-
-    @property
     def languages(self) -> tuple[str, ...]:
         return tuple(self.personas)
-
-    def status(self) -> dict[str, Any]:
-        return {"id": self.id, "name": self.name, "valid": self.valid, "problems": self.problems}
-
-    def signature(self) -> Hashable:
-        """Of the files as they are now. `contents.signature` is of the files as they were read."""
-        return Contents(self.folder).signature
 
     def usable(self) -> tuple[Manifest, Appearance]:
         if self.fault or not self.manifest or not self.appearance:
@@ -105,7 +80,7 @@ class Pack:
             greetings=greetings[1] if greetings else (),
             voice=voice[1] if voice else None,
             emotions=self.emotions,
-            nickname=_one_line(manifest.character.nickname),
+            nickname=one_line(manifest.character.nickname),
             lore=Lorebook(fitted.lore),
         )
 
@@ -119,23 +94,21 @@ class Pack:
             if MANIFEST_NAME in contents.outward_links:
                 raise LeavesFolder(MANIFEST_NAME)
             raise BadInput(f"There is no {MANIFEST_NAME} in the folder. Add one; `indwell pack new` shows its shape.")
-        manifest, self._warnings = parse_manifest(contents.text(file))
+        manifest, self.warnings = parse_manifest(contents.text(file))
         self.manifest = manifest
         self.id = id_from(manifest.character.id) or self.id
-        self.name = _one_line(manifest.character.name)
+        self.name = one_line(manifest.character.name)
         self.emotions = tuple(dict.fromkeys(manifest.emotions.available)) or (NEUTRAL,)
         if contents.outward_links:
             raise LeavesFolder(contents.outward_links[0])
         if not contents.complete:
-            self._warnings.append(f"Only the first {MAX_FILES} files are read. Move the rest elsewhere.")
+            self.warnings.append(f"Only the first {MAX_FILES} files are read. Move the rest elsewhere.")
         self._read_voices(manifest.voice)
         self.appearance = Appearance(contents, manifest, self.emotions)
         self._read_personas(manifest)
         if silent := sum(not (entry.keys or entry.constant) for entry in manifest.lore):
-            self._warnings.append(
-                f"{silent} of the lore entries can never come up. Give them keys, or constant = true."
-            )
-        self._warnings += self.appearance.problems
+            self.warnings.append(f"{silent} of the lore entries can never come up. Give them keys, or constant = true.")
+        self.warnings += self.appearance.problems
 
     def _read_personas(self, manifest: Manifest) -> None:
         conventional = filter(None, map(_PERSONA_FILE.fullmatch, self.contents.files))
@@ -152,13 +125,13 @@ class Pack:
                 continue
             self.personas[language] = text
             if not self._fitted(manifest, language).whole:
-                self._warnings.append(
+                self.warnings.append(
                     f"{name}, its examples and the constant lore are longer than {MAX_PERSONA_CHARACTERS} characters, "
                     "so their ends are left out. Shorten them, or move facts into lore with keys."
                 )
         if not self.personas:
             raise BadInput(failures[0] if failures else 'It has no persona. Add [files] with en = "character.en.md".')
-        self._warnings += failures
+        self.warnings += failures
 
     def _read_voices(self, voices: dict[str, Voice]) -> None:
         for language, asked in voices.items():
@@ -166,8 +139,8 @@ class Pack:
             if not name.lower().endswith(".onnx") and _VOICE_NAME.fullmatch(name):
                 self._voices[language] = VoiceChoice(asked.backend, name)
             elif asked.backend != "piper" or not name.lower().endswith(".onnx"):
-                self._warnings.append(f"voice.{language} is ignored. Give a voice's name, or a Piper .onnx file.")
+                self.warnings.append(f"voice.{language} is ignored. Give a voice's name, or a Piper .onnx file.")
             elif file and self.contents.find(f"{name}.json"):
                 self._voices[language] = VoiceChoice(asked.backend, str(self.contents.path(file).absolute()))
             else:
-                self._warnings.append(f"voice.{language} is ignored. Put both {name} and {name}.json in the pack.")
+                self.warnings.append(f"voice.{language} is ignored. Put both {name} and {name}.json in the pack.")

@@ -1,6 +1,7 @@
 """Reading `pack.toml` leniently: a bad field is dropped with a sentence, and the rest is kept."""
 
 import tomllib
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,6 +16,7 @@ _SHORTHANDS = {"files": "en", "greetings": "en", "examples": "en", "emotions": "
 Place = tuple[str | int, ...]
 
 
+@lru_cache(maxsize=256)
 def key_of(written: str) -> str:
     key = written.strip().lower()
     return {"schema-version": "schema_version", "case-sensitive": "case_sensitive", "license": "licence"}.get(key, key)
@@ -22,11 +24,16 @@ def key_of(written: str) -> str:
 
 def parse_manifest(text: str) -> tuple[Manifest, list[str]]:
     """The manifest and its warnings. Raises only if it is not TOML, or is meant for a newer Indwell."""
-    warnings: list[str] = []
     try:
-        table = _tidied(tomllib.loads(text), warnings, _MAX_DEPTH)
+        written = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{MANIFEST_NAME} is not valid TOML: {error}.{culprit(text, str(error))}") from error
+    return manifest_from(written)
+
+
+def manifest_from(written: dict[str, Any]) -> tuple[Manifest, list[str]]:
+    warnings: list[str] = []
+    table = _tidied(written, warnings, _MAX_DEPTH)
     _check_version(table.get("schema_version"), warnings)
     for name, key in _SHORTHANDS.items():
         if isinstance(table.get(name), str | list):
@@ -41,7 +48,7 @@ def parse_manifest(text: str) -> tuple[Manifest, list[str]]:
 
 
 def _tidied(value: Any, warnings: list[str], depth: int) -> Any:
-    if not depth or not isinstance(value, list | dict):
+    if not depth or not isinstance(value, (list, dict)):
         return value
     if isinstance(value, list):
         return [_tidied(item, warnings, depth - 1) for item in value if not isinstance(item, str) or item.strip()]

@@ -7,7 +7,7 @@ import tomlkit
 from tomlkit.items import AoT
 
 from indwell.packs.manifest import LoreEntry
-from indwell.packs.reading import key_of, parse_manifest
+from indwell.packs.reading import key_of, manifest_from, parse_manifest
 
 Json = dict[str, Any]
 MERGED_BY_KEY = ("character", "emotions", "avatar")
@@ -55,8 +55,10 @@ def _value(value: Any) -> Any:
 
 def _lore(written: Any, before: list[Json], after: list[Json]) -> AoT:
     defaults = LoreEntry(text="-").model_dump(mode="json") | {"text": None}
-    # If an entry was dropped on reading, the written ones cannot be told apart by position.
-    tables = list(written) if isinstance(written, AoT) and len(written) == len(before) else []
+    tables: list[Any] = []
+    unread: list[Any] = []  # The editor was never shown these, so they are not the editor's to drop.
+    for table in written if isinstance(written, AoT) else ():
+        (tables if manifest_from({"lore": [table.unwrap()]})[0].lore else unread).append(table)
     unchanged = {str(entry): table for entry, table in zip(before, tables, strict=False)}
     reused = [unchanged.pop(str(entry), None) for entry in after]
     entries = tomlkit.aot()
@@ -64,4 +66,6 @@ def _lore(written: Any, before: list[Json], after: list[Json]) -> AoT:
         if table is None and position < len(tables) and str(before[position]) in unchanged:
             _merge(table := unchanged.pop(str(before[position])), before[position], entry)
         entries.append(table or _new_table(entry, defaults))
+    for table in unread:
+        entries.append(table)
     return entries

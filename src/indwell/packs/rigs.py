@@ -58,7 +58,7 @@ def inspect_svg(contents: Contents, file: File) -> Rig:
         raise BadInput(f"{file.name} is not a valid SVG drawing ({error}). Export it again.") from error
     if not re.search(rb"<svg\s[^>]{0,4000}viewBox", drawing):
         raise BadInput(f"{file.name} has no <svg> element with a viewBox. Export it with one.")
-    if drawing.count(b"<") - drawing.count(b"</") > MAX_SVG_ELEMENTS:
+    if (tags := drawing.count(b"<")) > MAX_SVG_ELEMENTS and tags - drawing.count(b"</") > MAX_SVG_ELEMENTS:
         raise BadInput(f"{file.name} has more than {MAX_SVG_ELEMENTS} elements. Simplify it.")
     names = {name.decode() for name in set(_SVG_POSE.findall(drawing))} - _SVG_MOVEMENTS - {"emphasis"}
     return Rig("vector", tuple(sorted(names)), file)

@@ -81,7 +81,9 @@ def _reading_routes(companion: Companion) -> APIRouter:
             raise BadInput("Only a pack's pictures and rigs are served. Export it for the rest.", code="not_found")
         if path == BUILT_IN_NAME:
             return FileResponse(BUILT_IN_FACE, media_type=media_type)
-        contents = companion.library.find(pack_id).contents
+        pack = companion.library.find(pack_id)
+        # A bundled pack may be standing in for the user's broken copy of it.
+        contents = (companion.pack if pack_id == companion.pack.id and not pack.valid else pack).contents
         return FileResponse(contents.path(contents.require(path)), media_type=media_type)
 
     @router.get("/packs/{pack_id}/export")

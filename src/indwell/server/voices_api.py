@@ -4,14 +4,14 @@ import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 from starlette.responses import Response
 
 from indwell.app.companion import Companion
 from indwell.errors import BadInput
 from indwell.server.callers import Owner, Visitor
 from indwell.settings import LanguageCode, VoiceChoice
-from indwell.speaking.voices import VoiceStatus
+from indwell.speaking.voices import Candidate, VoiceStatus
 from indwell.speaking.voices.listing import EngineView, list_engines
 
 MAX_SAMPLE_CHARACTERS = 500
@@ -30,6 +30,14 @@ class Download(VoiceChoice):
 
 class Sample(Download):
     text: Annotated[str, StringConstraints(min_length=1, max_length=MAX_SAMPLE_CHARACTERS)]
+    pack: str | None = Field(default=None, description="Hear this pack's voice, in place of backend and voice.")
+
+
+async def _voice_of(companion: Companion, pack_id: str, language: str) -> Candidate:
+    pack = await asyncio.to_thread(companion.library.get, pack_id)
+    if not (choice := pack.character(language).voice):
+        raise BadInput(f"{pack.name} has no voice for '{language}'. Give it one under [voice].", code="not_found")
+    return companion.voices.casting.carried_or_named(choice, language, may_be_online=False)
 
 
 def routes(companion: Companion) -> APIRouter:
@@ -51,7 +59,10 @@ def routes(companion: Companion) -> APIRouter:
     async def sample(asked: Sample, profile: Visitor) -> Response:
         """For the owner, the voice is downloaded first if need be."""
         usual = companion.settings.language
-        candidate = voices.casting.named(asked, asked.language or usual, may_be_online=not profile)
+        if asked.pack:
+            candidate = await _voice_of(companion, asked.pack, asked.language or usual)
+        else:
+            candidate = voices.casting.named(asked, asked.language or usual, may_be_online=not profile)
         if profile and not voices.shelf.has(candidate):
             raise BadInput(f"{candidate.label} is not downloaded. Ask the owner to download it.", code="owner_only")
         sound = await voices.sample(candidate, asked.text, asked.language or candidate.language or usual)

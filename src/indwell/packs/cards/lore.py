@@ -7,7 +7,7 @@ from typing import Any
 from indwell.packs.cards.dialogue import DialogueReader, spoken
 from indwell.packs.cards.fields import Fields
 from indwell.packs.cards.notation import plain_lines
-from indwell.packs.cards.report import Report
+from indwell.packs.cards.report import Report, counted
 
 Entry = dict[str, Any]
 
@@ -18,10 +18,19 @@ _LITERAL = re.compile(r"([\w '’.-]+?)(s\?)?")
 _NEGATED_LOGIC = (1, 2)
 _SHORT_ANSWER_WORDS = 8
 _OUTCOMES = {
-    "disabled": "Disabled lore entries were dropped",
-    "directives": "Lore entries whose @@ directives were removed",
-    "patterns": "Lore entries that lost a key, because regular expressions are never run",
-    "negated": "Lore entries that lost their 'unless' keys, which packs do not have",
+    "disabled": (
+        "Disabled in the card, one lore entry was dropped.",
+        "Disabled in the card, {} lore entries were dropped.",
+    ),
+    "directives": ("One lore entry lost its @@ directives.", "{} lore entries lost their @@ directives."),
+    "patterns": (
+        "One lore entry lost a key, because regular expressions are never run.",
+        "{} lore entries lost a key, because regular expressions are never run.",
+    ),
+    "negated": (
+        "One lore entry lost its 'unless' keys, which packs do not have.",
+        "{} lore entries lost their 'unless' keys, which packs do not have.",
+    ),
 }
 
 
@@ -40,8 +49,8 @@ def convert_lore(book: list[Fields], reader: DialogueReader, report: Report) -> 
                 entries.append({**triggers, "text": text})
             else:
                 unreachable.append(text)
-    report.notes += [f"{outcome}: {counts[name]}." for name, outcome in _OUTCOMES.items() if counts[name]]
-    report.set_aside("Lore entries without a usable key", unreachable)
+    report.notes += [counted(counts[name], *sentences) for name, sentences in _OUTCOMES.items() if counts[name]]
+    report.set_aside(unreachable, "One lore entry has no usable key.", "{} lore entries have no usable key.")
     return entries
 
 

@@ -32,10 +32,12 @@ def build_manifest(
     card: Card, language: str, persona: Persona, lore: list[Entry], expressions: list[str], report: Report
 ) -> dict[str, Any]:
     greetings, more_greetings = _within(card.greetings, _GREETING_BYTES)
-    report.set_aside("Greetings that pack.toml has no room for", more_greetings)
+    report.set_aside(more_greetings, "One greeting did not fit in the pack.", "{} greetings did not fit in the pack.")
     lore, more_lore = _within(lore + persona.lore, _LORE_BYTES)
     report.set_aside(
-        "Lore entries that pack.toml has no room for", [f"{', '.join(e['keys'])}: {e['text']}" for e in more_lore]
+        [f"{', '.join(e['keys'])}: {e['text']}" for e in more_lore],
+        "One lore entry did not fit in the pack.",
+        "{} lore entries did not fit in the pack.",
     )
     emotions = map_emotions(expressions)
     tables: dict[str, Any] = {
@@ -53,7 +55,7 @@ def build_manifest(
 
 def _identity(card: Card, report: Report) -> dict[str, str]:
     notes = _shortened(card.creator_notes, _MAX_NOTES_CHARACTERS)
-    report.set_aside("Creator's notes that were shortened", [card.creator_notes] if notes != card.creator_notes else [])
+    report.set_aside([card.creator_notes] if notes != card.creator_notes else [], "The creator's notes were shortened.")
     values = {
         "id": slug(card.name, "character"),
         "name": card.name,

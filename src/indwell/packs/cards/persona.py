@@ -81,9 +81,11 @@ def write_persona(card: Card, language: str, lore: list[Entry], reader: Dialogue
     del parts["examples"]
     blocks = ["".join(texts[index] for index in sorted(kept[part])).strip() for part, texts in parts.items()]
     surplus = [text.strip() for part, texts in parts.items() for i, text in enumerate(texts) if i not in kept[part]]
-    too_long = f"beyond the {MAX_PERSONA_CHARACTERS:,} characters that a persona may have"
-    report.set_aside(f"Passages {too_long} (those that name something also became lore)", surplus)
-    report.set_aside(f"Examples {too_long}", [_shown(e) for i, e in enumerate(examples) if i not in kept["examples"]])
+    too_long = f"did not fit in the {MAX_PERSONA_CHARACTERS:,} characters that a persona may have."
+    as_lore = "What names a person or thing became lore."
+    report.set_aside(surplus, f"One passage {too_long} {as_lore}", f"{{}} passages {too_long} {as_lore}")
+    more_examples = [_shown(example) for index, example in enumerate(examples) if index not in kept["examples"]]
+    report.set_aside(more_examples, f"One example {too_long}", f"{{}} examples {too_long}")
     return Persona(
         text="\n\n".join(filter(None, [wording.opening, *blocks])),
         examples=[examples[index] for index in sorted(kept["examples"])],
@@ -96,9 +98,11 @@ def _speech(exchanges: list[Example], loose: str, report: Report) -> tuple[list[
     # A small model copies its examples, and would spend its reply on actions that are never spoken.
     speech = [(spoken(said), spoken(reply)) for said, reply in exchanges]
     acted = [_shown(whole) for whole, said in zip(exchanges, speech, strict=True) if whole != said]
-    report.set_aside("Originals of examples that were cut down to their spoken words", acted)
+    report.set_aside(
+        acted, "One example was cut down to its spoken words.", "{} examples were cut down to their spoken words."
+    )
     if speech:
-        report.set_aside("Passages in the examples that are no exchange", [loose] if loose else [])
+        report.set_aside([loose] if loose else [], "Example text that names no speaker was left out.")
     else:
         speech = [("", line) for line in loose.split("\n") if line]
     return [(said, reply) for said, reply in speech if said], [reply for said, reply in speech if not said]
@@ -115,7 +119,7 @@ def _retold(scenario: str, card: Card, wording: _Wording, report: Report) -> str
     retold = scenario
     for phrase, replacement in wording.reader.items():
         retold = re.sub(rf"\b{phrase}\b".replace("'", "['’]"), replacement, retold, flags=re.IGNORECASE)
-    report.set_aside("Originals of scenarios where 'you' became {{user}}", [scenario] if retold != scenario else [])
+    report.set_aside([scenario] if retold != scenario else [], "The scenario now says {{user}} where it said 'you'.")
     return retold
 
 

@@ -13,6 +13,7 @@ from indwell.errors import BadInput
 from indwell.packs.cards import png
 from indwell.packs.cards.card import Asset, Card, slug
 from indwell.packs.cards.containers import JPEG_SIGNATURE, Container, from_base64, read_bytes
+from indwell.packs.cards.report import counted
 from indwell.packs.contents import IMAGE_SUFFIXES, LeavesFolder, relative_name
 from indwell.packs.images import check_image
 
@@ -84,7 +85,11 @@ def write_pictures(card: Card, container: Container, files: list[Path], target: 
     if names[MAX_SPRITES:]:
         notes.append(f"Only {MAX_SPRITES} of the {len(names)} sprites were taken.")
     if others := sum(asset.kind not in ("emotion", "expression", "icon") for asset in card.assets):
-        notes.append(f"Backgrounds and other assets that are not sprites were dropped: {others}.")
+        notes.append(
+            counted(
+                others, "One background or other asset was dropped.", "{} backgrounds or other assets were dropped."
+            )
+        )
     album = _Album(target, notes)
     saved = {name: album.save(sources[name](), f"sprites/{name}") for name in names[:MAX_SPRITES]}
     sprites = {name: path for name, path in saved.items() if path}

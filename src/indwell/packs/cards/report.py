@@ -5,12 +5,19 @@ from dataclasses import dataclass, field
 SIDE_FILE = "left-out.md"
 
 
+def counted(count: int, one: str, many: str) -> str:
+    """`many` holds {} for the number."""
+    return one if count == 1 else many.replace("{}", str(count))
+
+
 @dataclass
 class Report:
     notes: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
 
-    def set_aside(self, what: str, texts: list[str]) -> None:
+    def set_aside(self, texts: list[str], one: str, many: str = "") -> None:
+        """`one` and `many` are the sentences that say what happened to the texts."""
         if texts:
-            self.notes.append(f"{what}: {len(texts)}, kept in {SIDE_FILE}.")
-            self.unused += [f"## {what}", *texts]
+            sentence = counted(len(texts), one, many)
+            self.notes.append(f"{sentence} The original text is in {SIDE_FILE}.")
+            self.unused += [f"## {sentence}", *texts]

@@ -1,5 +1,6 @@
 """Voice engines are folders: the bundled ones, and those that the user has installed."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +52,7 @@ def examples() -> list[str]:
 
 
 def read_source(folder_or_example: str) -> Engine:
-    folder = Path(folder_or_example).expanduser()
+    folder = Path(os.path.expanduser(folder_or_example))  # noqa: PTH111  (Path's own raises for a name like ~draft)
     if not _manifest_in(folder) and folder_or_example.lower() in examples():
         folder = _EXAMPLES / folder_or_example.lower()
     engine = read_engine((folder.parent if folder.name.lower() == MANIFEST else folder).resolve())

@@ -94,12 +94,16 @@ class Casting:
             raise BadInput(f"{message} `indwell voice use` does that.", code="owner_only")
         return Candidate(engine.id, engine.manifest.voice_named(choice.voice, language), engine)
 
+    def carried_or_named(self, choice: Choice, language: str, *, may_be_online: bool) -> Candidate:
+        """Only for a choice from the settings or a checked pack, since it may be a file."""
+        return self._carried(choice) or self.named(choice, language, may_be_online=may_be_online)
+
     def lineup(self, wanted: Choice | None, language: str) -> Lineup:
         lineup = Lineup(language := language_code(language))
         for choice, own in ((self.chosen.get(language), True), (wanted, False)):
             try:
                 if choice:
-                    lineup.candidates += [self._carried(choice) or self.named(choice, language, may_be_online=own)]
+                    lineup.candidates.append(self.carried_or_named(choice, language, may_be_online=own))
             except BadInput as error:
                 lineup.refusals.append(f"The {'chosen' if own else 'pack'} voice is not in use: {error}")
         native, last = self._default(language), self._default(LAST_RESORT_LANGUAGE)
