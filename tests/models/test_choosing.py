@@ -17,7 +17,7 @@ async def test_the_embedded_model_can_only_choose_what_is_offered_and_keeps_its_
     await model.start(Store(cache_folder()).fetch("smollm2-360m"))
     try:
         messages = [Message("system", "You are a robot. " * 10), Message("user", "Turn to the left, please.")]
-        calls = await model.choose(messages, TOOLS, 'Answer like [{"name": "turn", "arguments": {"side": "left"}}].')
+        calls = await model.choose(messages, TOOLS, 'Answer with "asked_for": true.')
         assert calls and all(call.name == "turn" and call.arguments["side"] in ("left", "right") for call in calls)
         await model.next_pieces(messages)
         assert model.reused_tokens > 50

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from indwell.errors import ModelFailed
 from indwell.models.arbiter import Arbiter, Urgency
@@ -35,7 +35,15 @@ FIRST_BURSTS = (2, 1, 1, 2)
 """Tokens in a reply's first steps: the voice starts as soon as it has a word or two."""
 MAX_DETOURS = 8
 _SLOT = "\ue000"
-_CALLS = TypeAdapter(list[ToolCall])
+_FORMS = '{"asked_for": false} | {"asked_for": true, "calls": [{"name": "...", "arguments": {}}]}'
+
+
+class _Choice(BaseModel):
+    calls: list[ToolCall] = []
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def server_orders(folder: Path, threads: int) -> dict[str, Any]:
@@ -115,22 +123,21 @@ class EmbeddedModel:
         """The tools come after the conversation, so that its cache survives. A grammar holds the answer to them."""
         functions = [tool["function"] for tool in tools]
         menu = "\n".join(f"{each['name']}: {each.get('description', '')}" for each in functions)
-        asked = Message("user", f"{messages[-1].content}\n\n({rule}\n{menu})")
-        shapes = [
-            {
-                "type": "object",
-                "properties": {"name": {"const": each["name"]}, "arguments": each["parameters"]},
-                "required": ["name", "arguments"],
-                "additionalProperties": False,
-            }
-            for each in functions
-        ]
-        schema = {"type": "array", "items": {"anyOf": shapes}, "maxItems": MAX_CALLS}
+        asked = Message("user", f"{messages[-1].content}\n\n({rule}\n{menu}\n{_FORMS})")
+        shapes = [_object(name={"const": each["name"]}, arguments=each["parameters"]) for each in functions]
+        calls = {"type": "array", "items": {"anyOf": shapes}, "minItems": 1, "maxItems": MAX_CALLS}
+        # It first says whether anything is asked for. Given only a list to fill, a model fills it.
+        forms = [_object(asked_for={"const": False}), _object(asked_for={"const": True}, calls=calls)]
         tokens, closing = await self._encode([*messages[:-1], asked])
-        options = {"json_schema": schema, "n_predict": MAX_CALL_TOKENS, "temperature": 0, "return_tokens": True}
+        options = {
+            "json_schema": {"anyOf": forms},
+            "n_predict": MAX_CALL_TOKENS,
+            "temperature": 0,
+            "return_tokens": True,
+        }
         result = await self._complete(Urgency.REPLY, tokens + closing, options)
         try:
-            return _CALLS.validate_json(await self._text(result["tokens"][:-1]))
+            return _Choice.model_validate_json(await self._text(result["tokens"][:-1])).calls
         except ValidationError as error:
             raise ModelFailed("The language model did not finish choosing.") from error
 

@@ -2,7 +2,7 @@
 
 import { bindAction } from "../common/actions.js";
 import { element, setText } from "../common/dom.js";
-import { Rows } from "./rows.js";
+import { Rows } from "../common/rows.js";
 import { act, cancelWork, listWork, readAction, resolveWork } from "./store.js";
 import { duration, listed, moment, spaced, titled } from "./words.js";
 

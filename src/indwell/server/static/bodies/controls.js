@@ -4,7 +4,7 @@ import { bindAction } from "../common/actions.js";
 import { element, setText } from "../common/dom.js";
 import { commandForm } from "./fields.js";
 import { bindHold } from "./hold.js";
-import { Rows } from "./rows.js";
+import { Rows } from "../common/rows.js";
 import { act, say } from "./store.js";
 import { duration, spaced } from "./words.js";
 

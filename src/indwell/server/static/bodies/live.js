@@ -3,7 +3,7 @@
 import { element, setText } from "../common/dom.js";
 import { createDrawing } from "./drawing.js";
 import { light } from "./roster.js";
-import { Rows } from "./rows.js";
+import { Rows } from "../common/rows.js";
 import { stillUrl } from "./store.js";
 import { moment, titled } from "./words.js";
 

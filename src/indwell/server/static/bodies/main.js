@@ -11,7 +11,7 @@ import { bindNetwork } from "./network.js";
 import { Pairing } from "./pairing.js";
 import { createPanel } from "./panel.js";
 import { showRoster } from "./roster.js";
-import { Rows } from "./rows.js";
+import { Rows } from "../common/rows.js";
 import { addBody, listBodies, readNetwork } from "./store.js";
 import { freeId } from "./words.js";
 

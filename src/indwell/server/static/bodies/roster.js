@@ -1,7 +1,7 @@
 // The list of bodies, from which one is chosen.
 
 import { byId, element, setText } from "../common/dom.js";
-import { Rows } from "./rows.js";
+import { Rows } from "../common/rows.js";
 import { statusOf } from "./words.js";
 
 /** Shows a body's status in a lamp. */

@@ -3,7 +3,7 @@
 import { attempt, bindAction } from "../common/actions.js";
 import { byId, element, fromTemplate, withCode } from "../common/dom.js";
 import { showModal } from "../common/stop.js";
-import { acceptDrops, fileButton } from "./files.js";
+import { acceptDrops, fileButton } from "../common/files.js";
 import { refreshGallery } from "./gallery.js";
 import { startReport } from "./reports.js";
 import { createPack, editorLink, importPack, installPack } from "./store.js";

@@ -1,6 +1,6 @@
 // What the character can feel, and how each feeling shows on its face.
 
-import { Rows } from "../bodies/rows.js";
+import { Rows } from "../common/rows.js";
 import { bindAction } from "../common/actions.js";
 import { element, setText } from "../common/dom.js";
 import { button, checkField, group, removeButton } from "./fields.js";

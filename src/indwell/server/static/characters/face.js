@@ -1,10 +1,10 @@
 // The character's face: its type, its rig, its portrait and how much it moves.
 
-import { Rows } from "../bodies/rows.js";
+import { Rows } from "../common/rows.js";
 import { attempt } from "../common/actions.js";
 import { element, setText } from "../common/dom.js";
 import { columns, group, hint, labelled, removeButton, stack } from "./fields.js";
-import { fileButton, plainName } from "./files.js";
+import { fileButton, plainName } from "../common/files.js";
 import { PICTURES, isPicture, pictureSlot, spriteFolder, spritesField, suffixOf } from "./pictures.js";
 import { pathOf } from "./store.js";
 

@@ -1,6 +1,6 @@
 // A card for each character, and what can be done with one from there.
 
-import { Rows } from "../bodies/rows.js";
+import { Rows } from "../common/rows.js";
 import { bindAction } from "../common/actions.js";
 import { Latest } from "../common/api.js";
 import { confirmed } from "../common/confirm.js";

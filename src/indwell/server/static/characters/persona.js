@@ -1,6 +1,6 @@
 // Who the character is, and how it talks in each language.
 
-import { Rows } from "../bodies/rows.js";
+import { Rows } from "../common/rows.js";
 import { confirmed } from "../common/confirm.js";
 import { element, setText, withCode } from "../common/dom.js";
 import { button, columns, group, hint, listField, row, stack, textField } from "./fields.js";

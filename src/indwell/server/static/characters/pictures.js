@@ -1,9 +1,9 @@
 // Slots that each hold one of a character's pictures, and the table of them that makes a sprite face.
 
-import { Rows } from "../bodies/rows.js";
+import { Rows } from "../common/rows.js";
 import { element } from "../common/dom.js";
 import { group, hint, removeButton } from "./fields.js";
-import { fileButton } from "./files.js";
+import { fileButton } from "../common/files.js";
 import { pathOf } from "./store.js";
 
 export const PICTURES = ".png,.webp,.jpg,.jpeg,.gif";

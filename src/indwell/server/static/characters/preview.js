@@ -1,6 +1,6 @@
 // The live face beside the editor, with the edits that are not saved yet.
 
-import { Rows } from "../bodies/rows.js";
+import { Rows } from "../common/rows.js";
 import { withCode } from "../common/dom.js";
 import { Face } from "../face/face.js";
 import { button } from "./fields.js";

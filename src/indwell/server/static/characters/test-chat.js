@@ -3,7 +3,7 @@
 import { bindAction } from "../common/actions.js";
 import { Latest } from "../common/api.js";
 import { element, withCode } from "../common/dom.js";
-import { renderMarkdown } from "../talk/markdown.js";
+import { renderMarkdown } from "../common/markdown.js";
 import { speaker, speechOf } from "./speaker.js";
 import { tryPack } from "./store.js";
 

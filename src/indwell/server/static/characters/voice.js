@@ -1,9 +1,9 @@
 // The character's voice in each of its languages.
 
-import { Rows } from "../bodies/rows.js";
+import { Rows } from "../common/rows.js";
 import { element } from "../common/dom.js";
 import { button, group, hint, row, stack } from "./fields.js";
-import { acceptDrops, fileButton, plainName } from "./files.js";
+import { acceptDrops, fileButton, plainName } from "../common/files.js";
 import { keyFor, languageName, primary } from "./languages.js";
 import { speaker, speechOf } from "./speaker.js";
 import { tryPack } from "./store.js";

@@ -2,6 +2,7 @@
 
 import { attempt } from "../common/actions.js";
 import { byId, element, setText, withCode } from "../common/dom.js";
+import { acceptDrops, bindPicker } from "../common/files.js";
 import { importFile } from "./store.js";
 
 const STAGES = { listening: "Listening…", indexing: "Indexing…" };
@@ -37,29 +38,10 @@ async function importWithReport(file) {
 
 /** @param {() => Promise<void>} refresh Called after each file, even a failed one: part of it may be in. */
 export function bindImporting(refresh) {
-  const picker = byId("import-file");
   let queue = Promise.resolve();
   const take = (files) => {
     for (const file of files) queue = queue.then(() => importWithReport(file)).then(() => attempt(refresh));
   };
-  const highlight = (on) => document.body.classList.toggle("dropping", on);
-
-  byId("import").addEventListener("click", () => picker.click());
-  picker.addEventListener("change", () => {
-    take(picker.files);
-    // Or choosing the same file again, once it is mended, would do nothing.
-    picker.value = "";
-  });
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    highlight(true);
-  });
-  addEventListener("dragleave", (event) => event.relatedTarget || highlight(false));
-  addEventListener("drop", (event) => {
-    highlight(false);
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    take(event.dataTransfer.files);
-  });
+  acceptDrops(document.documentElement, take);
+  bindPicker(byId("import"), byId("import-file"), take);
 }

@@ -3,7 +3,7 @@
 import { byId, element } from "../common/dom.js";
 import { Follower } from "./follower.js";
 import { latencyBreakdown } from "./latency.js";
-import { renderMarkdown } from "./markdown.js";
+import { renderMarkdown } from "../common/markdown.js";
 import { usedMemories } from "./used-memories.js";
 
 /** Keeps #chat in step with the server's events. */

@@ -1,6 +1,6 @@
 // The little Markdown that replies use, built as DOM nodes so that text can never become markup.
 
-import { element } from "../common/dom.js";
+import { element } from "./dom.js";
 
 const INLINE = new RegExp(
   [

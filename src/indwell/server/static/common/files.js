@@ -1,8 +1,8 @@
 // Taking files, chosen or dropped. A drop goes to the innermost element that accepts one.
 
-import { attempt } from "../common/actions.js";
-import { dismissAlert } from "../common/alerts.js";
-import { element } from "../common/dom.js";
+import { attempt } from "./actions.js";
+import { dismissAlert } from "./alerts.js";
+import { element } from "./dom.js";
 
 const takers = new WeakMap();
 let highlighted = null;
@@ -33,13 +33,17 @@ export function fileButton({ accept, multiple = false, ...attributes }, take, ..
   const picker = Object.assign(element("input", { type: "file", accept }), { multiple });
   const control = element("button", { type: "button", class: "action", ...attributes }, ...children);
   acceptDrops(control, take);
-  control.addEventListener("click", () => picker.click());
+  bindPicker(control, picker, (files) => hand(control, files));
+  return control;
+}
+
+export function bindPicker(button, picker, take) {
+  button.addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => {
-    if (picker.files.length) hand(control, [...picker.files]);
+    if (picker.files.length) take([...picker.files]);
     // Or choosing the same file again, once it is mended, would do nothing.
     picker.value = "";
   });
-  return control;
 }
 
 /** A name that is safe within a pack on every system. */
