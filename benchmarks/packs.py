@@ -57,7 +57,9 @@ def main() -> None:
             finally:
                 server.terminate()
         process = seconds_of(lambda: subprocess.check_output([*command, "pack", "list", "--json"], env=env), count)
-    figures = {"command_s": statistics.median(process), "api_first_s": api[0], "api_s": statistics.median(api[1:])}
+    # Only the first of each reads every pack; the rest find them unchanged.
+    figures = {"command_first_s": process[0], "command_s": statistics.median(process[1:])}
+    figures |= {"api_first_s": api[0], "api_s": statistics.median(api[1:])}
     print(json.dumps({"packs": count, "command_runs_s": process} | figures))
 
 

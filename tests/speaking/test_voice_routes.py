@@ -82,3 +82,8 @@ def test_a_packs_own_voice_is_sampled_with_no_fallback(running, tmp_path):
     assert running.http.post("/api/voices/sample", json=asked | {"language": "de"}).status_code == 404
     (folder / "own.onnx.json").write_text("{}")
     assert "own.onnx" in running.http.post("/api/voices/sample", json=asked).json()["error"]["message"]
+
+
+def test_choosing_an_engine_that_is_not_set_up_says_so(running):
+    assert "[engines.openai]" in run_indwell(running.home, "voice", "use", "openai", "nova").stdout
+    running.http.delete("/api/voices/chosen/en").raise_for_status()

@@ -106,7 +106,10 @@ def use(
         _call("DELETE", path)
         return _line(f"Characters speak {code} with their own voices.")
     chosen = _call("PUT", path, json={"backend": backend, "voice": name}).json()
-    return _line(f"Every character now speaks {code} with {chosen['backend']} {chosen['voice']}.")
+    label, engines = f"{chosen['backend']} {chosen['voice']}", _call("GET").json()["engines"]
+    if problem := next((each["problem"] for each in engines if each["id"] == chosen["backend"]), None):
+        return _line(f"{label} is your choice for {code}, but cannot speak yet. {problem}")
+    return _line(f"Every character now speaks {code} with {label}.")
 
 
 @engine.command()
