@@ -138,7 +138,7 @@ def scripted_conversation(
     recollection = Recollection(memory, person or Person(), character, english, model_is_local=model_is_local)
     if mover:
         shared = (faculties.floor, faculties.own_voice)
-        faculties.embodiment = Embodiment(mover, faculties.model, lambda: "scripted", None, *shared)
+        faculties.embodiment = Embodiment(mover, faculties.model, lambda: "scripted", None, *shared, native_tools=True)
     conversation = Conversation(cast, faculties, recollection, "default")
     conversation.voice = voice
     return conversation

@@ -188,6 +188,7 @@ class Companion:
                 self._embedder,
                 self._faculties.floor,
                 self._faculties.own_voice,
+                native_tools=isinstance(self._model, RemoteModel),
             )
         self._resources.push_async_callback(self._move_out)
         owner = await self._move_in(self.settings.profile)

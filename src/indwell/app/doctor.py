@@ -73,6 +73,8 @@ class Examination:
 
     async def try_models(self, companion: Companion) -> None:
         """Load what is already downloaded, to see where it really runs. The doctor downloads nothing."""
+        if fault := companion.casting.fault:
+            self.report("pack", "fault", fault)
         store = Store(cache_folder())
         missing = {role: name for role, name in companion.planned_models().items() if not store.has(name)}
         for role, name in missing.items():

@@ -38,13 +38,16 @@ class Embodiment:
     embedder: Embedder | None
     floor: asyncio.Lock
     own_voice: OwnVoice
+    native_tools: bool
+    """Whether the model is offered tools in the form it was trained on. Held to a grammar, it may pick at random."""
 
     async def interpret(self, reader: Reader, text: str, context: Sequence[Message]) -> tuple[Request | None, bool]:
         """A roundabout request, and whether a model that passed the false-motion test found it."""
-        if self.model.style.calls_tools:
+        tested = self.model_name() in self.mover.bodies.roster.stored.tested_models
+        if tested or self.native_tools:
             with suppress(ModelFailed):  # Not every server takes tools.
-                request = await self._ask_model(reader, text, context)
-                return request, self.model_name() in self.mover.bodies.roster.stored.tested_models
+                if request := await self._ask_model(reader, text, context):
+                    return request, tested
         return await asyncio.to_thread(reader.guess, text, self.embedder.embed if self.embedder else None), False
 
     async def test_model(self, language: str) -> Verdict:

@@ -24,7 +24,7 @@ class Style(Section):
     weighs_memories: bool = True
     """Whether it can be trusted to answer from memories. If not, the engine says them itself."""
     calls_tools: bool = True
-    """Whether it can pick an action for a roundabout request. If not, the sentence encoder does."""
+    """Whether it is large enough to take the false-motion test."""
     temperature: float = 0.7
     repeat_penalty: float = 1.0
 

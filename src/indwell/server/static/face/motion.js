@@ -27,6 +27,8 @@
  * @property {Map<string, number>} visemes
  */
 
+/** More would swing a face out of its frame. */
+const bounded = (gain) => Math.min(Math.max(gain, 0), 3);
 const BLINK_CLOSE_S = 0.07;
 const BLINK_HOLD_S = 0.05;
 const BLINK_OPEN_S = 0.12;
@@ -82,7 +84,7 @@ export class Motion {
    * @param {() => number} random Uniform in [0, 1); pass a seeded one to replay a motion.
    */
   constructor({ breath = 1, sway = 1 } = {}, random = Math.random) {
-    this.#gains = { breath, sway };
+    this.#gains = { breath: bounded(breath), sway: bounded(sway) };
     this.#random = random;
   }
 
