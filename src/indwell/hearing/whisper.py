@@ -67,8 +67,10 @@ class Whisper:
         if detect and detected != language and decoded.language_probability > SURE_OF_LANGUAGE:
             language = detected
             decoded = self._decoder.decode(encoded, self._prompt(language, vocabulary), guessed, max_tokens)
+        # Nobody speaks that fast: the decoder is going round in circles. Half a word can set it reciting its hint.
+        if len(decoded.tokens) >= max_tokens and vocabulary:
+            decoded = self._decoder.decode(encoded, self._prompt(language, ()), [], max_tokens)
         if len(decoded.tokens) >= max_tokens and frames < WINDOW_FRAMES:
-            # Nobody speaks that fast: the decoder is going round in circles.
             return self.transcribe(samples, language, vocabulary=vocabulary, full_window=True)
         text = self._tokenizer.decode(decoded.tokens).strip()
         return Transcript(text, language, decoded.confidence, decoded.no_speech, decoded.ending_confidence)
