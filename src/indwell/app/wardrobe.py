@@ -15,6 +15,7 @@ from indwell.errors import IndwellError, Unavailable
 from indwell.home import Home
 from indwell.languages import load_language
 from indwell.models.encoders import Vectors
+from indwell.models.machine import return_freed_memory
 from indwell.settings import Settings
 from indwell.tasks import Tasks
 from indwell.work.movement import Mover
@@ -86,6 +87,7 @@ class Wardrobe:
             reader = await asyncio.to_thread(Reader, offered, {}, "", self._language.code)
             if self.embed:
                 await asyncio.to_thread(reader.prepare, self.embed)
+            return_freed_memory()
 
     def expected_words(self) -> list[str]:
         """For Whisper, which otherwise hears a short "stop" as "star", and a robot's name as the character's."""
