@@ -72,8 +72,9 @@ async def test_a_spoken_stop_ends_a_walk(wearing):
 
 async def test_ordinary_talk_is_answered_on_its_speaker_with_a_face(wearing):
     api, robot = wearing
-    await speak_to(robot, "Hello! What a wonderful, lovely day. How are you?")
+    await speak_to(robot, "What a wonderful and lovely day it is.")
     await until(lambda: seen(robot, "speech_ended"), 90)
+    assert "wonderful" in (await api("GET", "conversation")).json()["messages"][0]["text"]
     assert seen(robot, "speech_ended")[0]["how"] == "done" and received(robot, "intent")[0]["name"] == "face"
     assert not seen(robot, "motion_started") and not received(robot, "stop")
     delivery = (await api("POST", "bodies/rex/say", json={"text": "Good evening."})).json()
