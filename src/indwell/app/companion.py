@@ -123,7 +123,7 @@ class Companion:
     async def resident(self, profile_id: str | None = None) -> Resident:
         """The owner's profile, unless another is named."""
         if not self._loaded:
-            raise Unavailable("Indwell is still loading its models. Try again in a moment.", code="not_ready")
+            raise _still_loading()
         await self.casting.refresh()
         resident = await self._move_in(profile_id or self.settings.profile)
         await resident.refresh()
@@ -146,7 +146,7 @@ class Companion:
     async def rehearsal(self, pack: Pack, *, aloud: bool) -> Conversation:
         """A conversation with no memory and no body, which its caller closes."""
         if not (self._loaded and self._faculties):
-            raise Unavailable("Indwell is still loading its models. Try again in a moment.", code="not_ready")
+            raise _still_loading()
         character, cast = pack.character(self.language.code), Cast(pack.character, pack.languages, self.language)
         if aloud:
             await self.voices.prepare(character.voice, self.language.code)
@@ -327,6 +327,10 @@ class Companion:
     def _recollection(self, memory: Memory | None, person: Person) -> Recollection:
         local = not isinstance(self._model, RemoteModel) or self._model.is_local
         return Recollection(memory, person, self.character, self.language, model_is_local=local)
+
+
+def _still_loading() -> Unavailable:
+    return Unavailable("Indwell is still loading its models. Try again in a moment.", code="not_ready")
 
 
 async def _reach(remote: RemoteModel) -> None:

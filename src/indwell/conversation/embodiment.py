@@ -46,7 +46,8 @@ class Embodiment:
         tested = self.model_name() in self.mover.bodies.roster.stored.tested_models
         if tested or self.native_tools:
             with suppress(ModelFailed):  # Not every server takes tools.
-                if request := await self._ask_model(reader, text, context):
+                calls = await self._calls(reader, text, context)
+                if calls and (request := reader.from_model(text, calls)):
                     return request, tested
         return await asyncio.to_thread(reader.guess, text, self.embedder.embed if self.embedder else None), False
 
@@ -80,10 +81,6 @@ class Embodiment:
             understood=understood,
             commands=commands,
         )
-
-    async def _ask_model(self, reader: Reader, text: str, context: Sequence[Message]) -> Request | None:
-        calls = await self._calls(reader, text, context)
-        return reader.from_model(text, calls) if calls else None
 
     async def _calls(self, reader: Reader, text: str, context: Sequence[Message]) -> list[Step]:
         async with self.floor:

@@ -156,9 +156,10 @@ class Conversation:
     async def judge(self, scene: str, heard: Transcript) -> float:
         """Seconds of silence after which these words are a whole turn."""
         self._faculties.stop_reading_ahead()
-        pieces, prompt = None, self._prompt(self._part(heard.text))
-        messages = prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
+        pieces = None
         if not (self._deeds and self._deeds.read(heard.text)):  # A model takes most bare commands for unfinished.
+            prompt = self._prompt(self._part(heard.text))
+            messages = prompt.messages(scene, self.history.in_prompt, without_final_mark(heard.text))
             with suppress(ModelFailed, TimeoutError):
                 pieces = await asyncio.wait_for(self._faculties.model.next_pieces(messages), UNFINISHED_WAIT_S)
         return self._faculties.patience * wait_for_more(heard, pieces, self.language_of(heard))
