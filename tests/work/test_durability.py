@@ -137,6 +137,13 @@ async def test_the_latest_work_of_a_quiet_body_is_found_in_a_busy_home(tmp_path)
             assert [record.item.id for record in await mover.queue.latest(2, wanted)] == ids
 
 
+async def test_work_from_one_second_is_listed_newest_first(tmp_path):
+    async with mover_in(tmp_path, "Rex") as mover:
+        for key in "bdac":
+            await ended(await mover.ask(mover.bodies.get("rex"), [SIT], PERSON, key))
+        assert [record.item.id for record in await mover.queue.latest(4)] == list("cadb")
+
+
 async def test_an_unknown_outcome_blocks_across_restarts_until_it_is_resolved(tmp_path):
     async with mover_in(tmp_path, "Rex") as mover:
         (rex := mover.bodies.get("rex")).outcomes = [Outcome("unknown", "link_lost")]

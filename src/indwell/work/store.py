@@ -159,7 +159,9 @@ class Store:
 
         with self._explained():
             ids = await asyncio.to_thread(search)
-        return await self._read(workflow_ids=ids, sort_desc=True) if ids else []
+        # On SQLite, DBOS stamps whole seconds, so its own order is no order at all.
+        found = {record.item.id: record for record in await self._read(workflow_ids=ids)} if ids else {}
+        return [found[item_id] for item_id in ids if item_id in found]
 
     async def unfinished(self) -> list[Record]:
         """With those whose outcome was ever unknown."""
