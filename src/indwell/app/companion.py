@@ -12,9 +12,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from indwell.app.casting import Casting
+from indwell.app.eyes import Eyes
 from indwell.app.resident import Resident
 from indwell.app.tiers import TierFinder
 from indwell.app.wardrobe import Wardrobe
+from indwell.app.welcoming import Welcoming
 from indwell.conversation.cast import Cast
 from indwell.conversation.embodiment import Embodiment
 from indwell.conversation.faculties import Faculties
@@ -22,6 +24,7 @@ from indwell.conversation.recollection import Recollection
 from indwell.conversation.service import Conversation
 from indwell.errors import IndwellError, ModelFailed, Unavailable
 from indwell.hearing.ears import WhisperEars
+from indwell.hearing.wake.service import Wake
 from indwell.hearing.whisper import gpu_usable
 from indwell.home import Home, cache_folder
 from indwell.languages import load_language
@@ -98,6 +101,11 @@ class Companion:
         self._moving_in = asyncio.Lock()
         self._resources = AsyncExitStack()
         self.wardrobe = Wardrobe(home, settings, self.conversation_of)
+        self.wake = Wake(home, settings.wake)
+        self.eyes = Eyes(settings, home, self._store, self._arbiter, self.wardrobe)
+        self.welcoming = Welcoming(self.eyes.sight, self._store, self._arbiter, self.wardrobe, self.resident)
+        self.door_faults: dict[str, str] = {}
+        """What is wrong with a door that heals by itself, by its name."""
         self._ears.expected = lambda: [*self.wardrobe.expected_words(), self.pack.name]
 
     @property
@@ -181,6 +189,7 @@ class Companion:
                 await start()
         if self._model:
             self._faculties = Faculties(self._model, self._ears, self.voices.voice_for, self.settings.hearing.patience)
+            self._faculties.wake, self._faculties.sight = self.wake, self.eyes.sight
             self._faculties.embodiment = Embodiment(
                 self.wardrobe.mover,
                 self._model,
@@ -200,6 +209,8 @@ class Companion:
             tasks.start(self.wardrobe.learn_words())
         return_freed_memory()
         self._loaded = True
+        tasks.start(self.eyes.run(self._tier))
+        tasks.start(self.welcoming.run())
 
     async def aclose(self) -> None:
         self._loaded = False
@@ -242,6 +253,10 @@ class Companion:
                 *self._notices,
                 *filter(None, [*(model.fault for model in models), self.wardrobe.fault, self.casting.fault]),
                 *self.voices.notices,
+                *self.wake.notices,
+                *self.eyes.notices,
+                *self.welcoming.notices,
+                *self.door_faults.values(),
                 *personal,
             ],
         )

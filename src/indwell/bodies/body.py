@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from indwell.audio import Samples
 from indwell.bodies.actions import Action, Step
+from indwell.bodies.presence import Presence
 from indwell.bodies.roster import Entry
 from indwell.bodies.speech import Speaker
 from indwell.outcomes import Outcome
@@ -28,6 +29,16 @@ class Command:
     """Set when a continuous action is to come to an orderly end."""
 
 
+@dataclass(frozen=True)
+class Bearing:
+    """A place in a camera's picture. The centre is 0, and half the picture's width is 1 on both axes."""
+
+    right: float
+    down: float
+    at: float
+    """When the picture arrived, on the event loop's clock."""
+
+
 class Hearer(Protocol):
     def __call__(self, samples: Samples, *, voice: bool) -> None:
         """Audio at the hearing rate. Without `voice`, the body has fallen silent and may send no more."""
@@ -40,6 +51,12 @@ class Body(ABC):
         """The settings of this kind of body."""
 
     can_emulate: ClassVar[bool] = False
+    takes_callers: ClassVar[bool] = False
+    """Whether it hears and speaks through a Realtime client, which signs in with the body's token."""
+    presence: Presence | None = None
+    """That client, while it is connected."""
+    held = False
+    """Whether a stop still holds. Until a person asks for a move, it must not even breathe."""
     actions: Mapping[str, Action]
     """What it can do; while it is not connected, what it is expected to."""
     connected = False
@@ -79,7 +96,19 @@ class Body(ABC):
         self.entry = entry
 
     def express(self, emotion: str) -> None:  # noqa: B027  (a body need not have a face)
-        """Show a reply's emotion, without moving."""
+        """Show a reply's emotion, without leaving the spot."""
+
+    def sway(self, samples: Samples, rate: int) -> None:  # noqa: B027
+        """Speech that has been sent to a loudspeaker, to be played once all before it has been."""
+
+    def stop_swaying(self) -> None:  # noqa: B027
+        """What was sent will not be played after all."""
+
+    def gaze(self, face: Bearing | None) -> None:  # noqa: B027
+        """Where its own camera saw the face to follow, or that it saw none."""
+
+    def attend(self, presence: Presence | None) -> None:
+        self.presence = presence
 
     def report(self) -> dict[str, Any]:
         """Its live state, for the page."""

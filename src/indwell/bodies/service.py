@@ -15,13 +15,16 @@ from indwell.bodies.ainekio.robot import Ainekio
 from indwell.bodies.audit import Audit
 from indwell.bodies.body import Body
 from indwell.bodies.permits import Permits
+from indwell.bodies.reachy.app import ReachyApp
+from indwell.bodies.reachy.robot import Reachy
 from indwell.bodies.roster import MAX_BODIES, Entry, Network, Roster, digest_of
+from indwell.bodies.satellite import Satellite
 from indwell.documents import explain
 from indwell.errors import BadInput, Unavailable
 from indwell.home import Home
 from indwell.tasks import Tasks
 
-KINDS: dict[str, type[Body]] = {"ainekio": Ainekio}
+KINDS: dict[str, type[Body]] = {"ainekio": Ainekio, "reachy": Reachy, "reachy-app": ReachyApp, "satellite": Satellite}
 log = logging.getLogger(__name__)
 
 
@@ -79,6 +82,24 @@ class Bodies:
         if bodies:
             self.audit.write("stop", bodies[0].id if only else "", reached=[body.id for body in reached], **who)
         return reached
+
+    def permit(self, body: Body) -> str:
+        """A person asks for a move, which lifts the hold of any stop."""
+        permit, body.held = self.permits.grant(body.id), False
+        return permit
+
+    def visit(self, entry: Entry) -> Body:
+        """A body for as long as its client stays connected. It is not stored."""
+        self.permits.grant(entry.id)
+        self._admit(entry)
+        return self.all[entry.id]
+
+    def leave(self, body: Body) -> None:
+        """Ends a `visit`."""
+        self.permits.withdraw(body.id)
+        self.all.pop(body.id, None)
+        for watcher in self.watchers:
+            watcher(body)
 
     def stopped_since(self, stops: int, *bodies: Body) -> bool:
         """Whether any of them was stopped after the count stood at `stops`."""
@@ -175,6 +196,7 @@ class Bodies:
 
     def _tell(self, body_id: str) -> None:
         if body := self.all.get(body_id):
+            body.held = not self.permits.of(body_id)
             for watcher in self.watchers:
                 watcher(body)
 

@@ -5,7 +5,23 @@ import sys
 
 import typer
 
-from indwell.cli import bodies, emulate, health, memory, overlay, packs, profiles, serve, talk, voices
+from indwell.cli import (
+    audio,
+    bodies,
+    camera,
+    emulate,
+    health,
+    household,
+    memory,
+    overlay,
+    packs,
+    profiles,
+    relay,
+    serve,
+    talk,
+    voices,
+    wake,
+)
 from indwell.cli.terminal import printable
 from indwell.errors import IndwellError
 
@@ -19,6 +35,7 @@ for command in (
     health.doctor,
     health.token,
     overlay.overlay,
+    relay.relay,
     memory.backup,
     memory.restore,
 ):
@@ -32,6 +49,10 @@ for name, group in (
     ("engine", voices.engine),
     ("body", bodies.body),
     ("work", bodies.work),
+    ("audio", audio.audio),
+    ("wake", wake.wake),
+    ("camera", camera.camera),
+    ("household", household.household),
     ("emulate", emulate.emulate),
 ):
     app.add_typer(group, name=name)

@@ -125,6 +125,10 @@ class Call:
         self._unheard = self._marks = None
 
     @property
+    def replying(self) -> bool:
+        return self._playing is not None
+
+    @property
     def interruptible(self) -> bool:
         return self._playing is not None and self.allows_interruption
 

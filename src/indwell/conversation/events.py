@@ -114,6 +114,13 @@ class CharacterChanged:
 
 
 @dataclass(frozen=True)
+class Attention:
+    """Whether it listens, or only waits for its wake word."""
+
+    awake: bool
+
+
+@dataclass(frozen=True)
 class Fault:
     error: IndwellError
 
@@ -137,6 +144,7 @@ Event = (
     | ReplyEnded
     | Hushed
     | CharacterChanged
+    | Attention
     | Fault
 )
 Emit = Callable[[Event], None]

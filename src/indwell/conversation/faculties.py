@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from indwell.conversation.embodiment import Embodiment
 from indwell.conversation.own_voice import OwnVoice
 from indwell.hearing.ears import Ears
+from indwell.hearing.wake.service import Wake
 from indwell.models.language_model import LanguageModel
 from indwell.packs import VoiceChoice
+from indwell.seeing.sight import Sight
 from indwell.speaking.voice import Voice
 
 
@@ -24,6 +26,8 @@ class Faculties:
     reading_ahead: asyncio.Task[None] | None = None
     """One at most: two would evict each other from the slot without end."""
     embodiment: Embodiment | None = None
+    sight: Sight | None = None
+    wake: Wake | None = None
     own_voice: OwnVoice = field(default_factory=OwnVoice)
 
     def stop_reading_ahead(self) -> None:

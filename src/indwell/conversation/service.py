@@ -40,6 +40,7 @@ class Conversation:
     def __init__(self, cast: Cast, faculties: Faculties, recollection: Recollection, profile: str = "") -> None:
         """Without a `profile`, it reaches no body."""
         self.ears = faculties.ears
+        self.wake = faculties.wake
         self.own_voice = faculties.own_voice
         self.history = History()
         self.recollection = recollection

@@ -19,6 +19,8 @@ COOKIE_LIFE_S = 365 * 24 * 3600
 class Credential:
     profile: str | None = None
     """None for the owner's, which opens the profile that the settings name."""
+    body: str | None = None
+    """Set for a body's token, which opens the conversation and nothing else."""
 
 
 OWNER = Credential()

@@ -208,7 +208,7 @@ class Mover:
         permits, body = self.bodies.permits, asked.body
         if self.bodies.stopped_since(asked.stops, body):
             return WITHHELD
-        return permits.grant(body.id) if asked.asker.person else permits.of(body.id) or WITHHELD
+        return self.bodies.permit(body) if asked.asker.person else permits.of(body.id) or WITHHELD
 
     def _action(self, body: Body, name: str) -> Action:
         if action := body.actions.get(name):

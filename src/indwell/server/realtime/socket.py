@@ -8,6 +8,7 @@ from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
+from indwell.app.companion import Companion
 from indwell.conversation.service import Conversation
 from indwell.errors import IndwellError, Unavailable
 from indwell.server.callers import caller_of
@@ -61,7 +62,7 @@ async def conversation_for(socket: WebSocket, seats: asyncio.Semaphore) -> Conve
     return conversation
 
 
-def routes() -> APIRouter:
+def routes(companion: Companion) -> APIRouter:
     router = APIRouter()
     seats = asyncio.Semaphore(MAX_CLIENTS)
 

@@ -120,6 +120,8 @@ class Wire:
                 self.send("indwell.stopped")
             case events.CharacterChanged():
                 self.send("indwell.character")
+            case events.Attention(awake):
+                self.send("indwell.attention", awake=awake)
             case events.Fault(error):
                 self.error(error)
             case _:

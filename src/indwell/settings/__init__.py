@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr, StringConstraints, ValidationError
+from pydantic import AfterValidator, Field, StringConstraints, ValidationError
 
-from indwell.documents import Name, Section, Version, Words, explain, fits_header, read_text, read_toml
+from indwell.documents import Name, Section, Version, Words, explain, read_text, read_toml
 from indwell.errors import BadInput
 from indwell.home import write_private
+from indwell.settings.audio import AudioSettings
+from indwell.settings.seeing import SeeingSettings
+from indwell.settings.servers import ServerSettings as ServerSettings
+from indwell.settings.wake import WakeSettings
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 LanguageCode = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^[A-Za-z]{2,3}$")]
@@ -20,20 +24,6 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _sendable(key: SecretStr) -> SecretStr:
-    if not fits_header(key.get_secret_value()):
-        raise ValueError("it holds a character that no key has; copy it again")
-    return key
-
-
-class ServerSettings(Section):
-    """A server that the user runs or rents."""
-
-    url: HttpUrl | None = None
-    model: str | None = None
-    api_key: Annotated[SecretStr, AfterValidator(_sendable)] | None = None
 
 
 class VoiceChoice(Section):
@@ -64,6 +54,8 @@ class Settings(Section):
     host: Name = "127.0.0.1"
     port: Port = 8765
     robot_port: Port = 8790
+    lan_port: Port = 8766
+    """For the conversation tokens of robots and satellites on the network. It opens once one is paired."""
     allowed_hosts: Words = ()
     """Names other than this machine's addresses under which the server may be reached."""
     tier: Name = "auto"
@@ -73,6 +65,9 @@ class Settings(Section):
     language: Name = "en"
     llm: LanguageModelSettings = LanguageModelSettings()
     hearing: HearingSettings = HearingSettings()
+    audio: AudioSettings = AudioSettings()
+    wake: WakeSettings = WakeSettings()
+    seeing: SeeingSettings = SeeingSettings()
     voice: dict[LanguageCode, VoiceChoice] = Field(default_factory=dict)
     """The user's own choice for each language, which wins over a pack's."""
     engines: dict[Name, ServerSettings] = Field(default_factory=dict)
@@ -98,7 +93,7 @@ def load_settings(path: Path, *, llm_url: str | None = None, llm_model: str | No
         raise BadInput(f"An option is wrong. {explain(error.errors()[0])}") from error
 
 
-def save_setting(path: Path, keys: Sequence[str], value: str | dict[str, str] | None) -> None:
+def save_setting(path: Path, keys: Sequence[str], value: str | float | dict[str, str] | None) -> None:
     """Set one value, or remove it with None. Comments and the spelling of other keys stay as they are."""
     import tomlkit  # Slow to import, and seldom needed.
 
@@ -113,7 +108,7 @@ def save_setting(path: Path, keys: Sequence[str], value: str | dict[str, str] | 
     last = as_written(keys[-1])
     if value is None:
         table.pop(last, None)
-    elif isinstance(value, str):
+    elif not isinstance(value, dict):
         table[last] = value
     else:
         inline = tomlkit.inline_table()

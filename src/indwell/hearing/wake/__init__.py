@@ -1,0 +1,1 @@
+"""Listening for a wake word, and for nothing else until it comes."""

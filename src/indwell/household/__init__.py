@@ -1,0 +1,1 @@
+"""The people and pets that a profile has enrolled, and noticing them."""

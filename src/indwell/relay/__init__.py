@@ -1,0 +1,1 @@
+"""Passes a microphone, a loudspeaker and a camera to Indwell. It runs no model."""

@@ -1,0 +1,1 @@
+"""Cameras, stills and the vision model."""

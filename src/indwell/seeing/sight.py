@@ -1,0 +1,33 @@
+"""What a conversation needs in order to see."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable
+
+from indwell.seeing.cameras import Cameras
+
+Recognise = Callable[[str, bytes], Awaitable[list[str | None] | None]]
+"""Given a profile and a JPEG, who is in it: a name, or None for "someone". None if nobody is enrolled."""
+
+
+class Sight:
+    def __init__(self) -> None:
+        self.cameras = Cameras()
+        self.recognise: Recognise | None = None
+
+    def can_look(self, profile: str, body: str | None) -> bool:
+        """Whether any camera would serve someone who speaks to this body."""
+        return False
+
+    async def look(self, profile: str, body: str | None) -> bytes:
+        """One fresh, bounded JPEG. Raises `Unavailable`."""
+        raise NotImplementedError
+
+    def still_with(self, body: str | None, began_at: float) -> bytes | None:
+        """The still that a body took for the utterance that began then."""
+        return None
+
+    def prepare(self) -> None:
+        """A question is on its way, so the model may start to load."""
+
+    def describe(self, profile: str, jpeg: bytes, question: str, language: str) -> AsyncGenerator[str]:
+        """The answer, as it is written. `question` may be empty. Raises `ModelFailed`."""
+        raise NotImplementedError

@@ -1,0 +1,9 @@
+"""Cameras and their feeds."""
+
+from fastapi import APIRouter
+
+from indwell.app.companion import Companion
+
+
+def routes(companion: Companion) -> APIRouter:
+    return APIRouter()

@@ -1,0 +1,9 @@
+"""Enrolling and forgetting people and pets."""
+
+from fastapi import APIRouter
+
+from indwell.app.companion import Companion
+
+
+def routes(companion: Companion) -> APIRouter:
+    return APIRouter()

@@ -1,0 +1,7 @@
+"""This computer's own microphone and loudspeaker."""
+
+from indwell.documents import Section
+
+
+class AudioSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""Cameras and the vision model."""
+
+from indwell.documents import Section
+
+
+class SeeingSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The wake word."""
+
+from indwell.documents import Section
+
+
+class WakeSettings(Section):
+    pass
