@@ -1,6 +1,61 @@
 """A picture from outside, as one bounded JPEG."""
 
+from io import BytesIO
 
-def bounded(picture: bytes) -> bytes:
-    """Blocking. Raises `BadInput` for one that is corrupt or huge."""
-    raise NotImplementedError
+from PIL import Image, ImageOps
+
+from indwell.errors import BadInput
+
+MAX_BYTES = 16 * 1024**2
+MAX_PIXELS = 25_000_000
+MAX_EDGE = 1280
+MAX_JPEG_BYTES = 1024**2
+"""Of what comes out."""
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
+_PLAIN = {"jfif", "jfif_version", "jfif_unit", "jfif_density", "dpi"}
+"""All that a JPEG says of itself when it carries no metadata."""
+
+
+def bounded(picture: bytes, edge: int = MAX_EDGE) -> bytes:
+    """Upright, and without metadata. Blocking. Raises `BadInput` for one that is corrupt or huge."""
+    if len(picture) > MAX_BYTES:
+        raise _too_large()
+    try:
+        with Image.open(BytesIO(picture), formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise _too_large()
+            plain = image.format == "JPEG" and image.mode == "RGB" and image.info.keys() <= _PLAIN
+            if plain and max(image.size) <= edge and len(picture) <= MAX_JPEG_BYTES:
+                image.draft("L", (1, 1))  # The smallest decoding still reads all of it.
+                image.load()
+                return picture
+            return _shrunk(image, edge)
+    except BadInput:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise _too_large() from error
+    except Exception as error:  # Pillow's decoders share no exception type.
+        message = "The image is damaged, or is not a JPEG, PNG, WebP or GIF. Send another."
+        raise BadInput(message, code="invalid_image") from error
+
+
+def _shrunk(image: Image.Image, edge: int) -> bytes:
+    scale = min(1, edge / max(image.size))
+    image.draft("RGB", (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I"):  # Sixteen bits, which converting would clip to white.
+        image = image.point(lambda value: value / 257)
+    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    image.thumbnail((edge, edge))
+    paper = Image.new("RGB", image.size, "white")
+    paper.paste(image, mask=image if image.mode == "RGBA" else None)
+    for quality in (88, 60, 30):
+        paper.save(jpeg := BytesIO(), "JPEG", quality=quality)
+        if jpeg.tell() <= MAX_JPEG_BYTES:
+            break
+    return jpeg.getvalue()
+
+
+def _too_large() -> BadInput:
+    limits = f"{MAX_BYTES // 1024**2} MiB and {MAX_PIXELS // 10**6} megapixels"
+    return BadInput(f"The image is too large. Keep it within {limits}.", code="image_too_large")

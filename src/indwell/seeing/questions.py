@@ -1,6 +1,70 @@
-"""Whether a message asks the companion to look."""
+"""Whether a message asks the companion to look, and for what."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from indwell.languages import shipped_languages, words_of
+from indwell.languages.seeing_words import Questions, load_seeing_words
+
+Wanted = Literal["who", "specific", "open"]
+
+MAX_CHARS = 400
+"""A longer message is a text to talk about, whatever it quotes."""
+_SENTENCE = re.compile(r"[^.!?;\n]+[.!?]?")
+_NAME = r"(?!I\b)[^\W\d][\w-]*(?: \w+)?"
+_CALLED = re.compile(rf"^(?P<before>{_NAME}),|,\s*(?P<after>[A-Z][\w-]*)\W*$")
+
+
+@dataclass(frozen=True)
+class Request:
+    language: str
+    wanted: Wanted
+    sentence: str
+    """The one that asks, less its courtesies."""
 
 
 def asks_to_see(text: str) -> str | None:
     """The code of the language in which it does."""
+    return request.language if (request := request_in(text)) else None
+
+
+def request_in(text: str) -> Request | None:
+    """Of several, the last that asks for more than a look: "Look at this. What colour is it?"."""
+    if len(text) > MAX_CHARS:
+        return None
+    found = []
+    for code in shipped_languages():
+        questions = load_seeing_words(code).questions
+        if questions.cue.search(text):
+            found += filter(None, (_request(code, questions, each.strip()) for each in _SENTENCE.findall(text)))
+    return max(reversed(found), key=lambda request: request.wanted != "open", default=None)
+
+
+def mentions_screen(text: str) -> bool:
+    return any(load_seeing_words(code).questions.screen.search(text) for code in shipped_languages())
+
+
+def _request(code: str, questions: Questions, sentence: str) -> Request | None:
+    if questions.figurative.search(" ".join(words_of(sentence))):
+        return None
+    # The companion may be called by any name, which only a comma marks as one.
+    for reading in dict.fromkeys((sentence, _CALLED.sub("", sentence))):
+        for bare in _ever_barer(questions, " ".join(words_of(reading))):
+            wanted: Wanted
+            for wanted in ("who", "open", "specific"):
+                if getattr(questions, wanted).fullmatch(bare):
+                    return Request(code, wanted, bare)
     return None
+
+
+def _ever_barer(questions: Questions, words: str) -> list[str]:
+    """The barest first. A word that looks like a courtesy may turn out to belong to the question."""
+    while (ending := [m for m in questions.after.finditer(words, overlapped=True) if m.end() == len(words)]) and (
+        rest := words[: ending[0].start()].strip()
+    ):
+        words = rest
+    readings = [words]
+    while opening := questions.before.match(words):
+        readings.append(words := words[opening.end() :].strip())
+    return readings[::-1]
