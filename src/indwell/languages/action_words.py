@@ -1,6 +1,7 @@
 """The words that a body is asked in and answers in.
 
-Templates are hassil's. In one, `{name}` hears a parameter and `{name=value}` sets it without a word.
+Templates are hassil's. In one, `{name}` hears a parameter, `{-name}` hears it as a negative number,
+and `{name=value}` sets it without a word.
 Templates and patterns meet text in lower case, without apostrophes, with numbers as digits, after `respellings`.
 In it, `_body_` stands for a body's name and `_name_` for the character's.
 """
@@ -22,6 +23,10 @@ class Entry(Section):
     doing_once: str = ""
     """Takes the place of `doing` when each number is one."""
     label: str = ""
+    ability: str = ""
+    """Completes "I can ...", where neither `doing` nor the `label` would."""
+    refused: bool = True
+    """Whether a body that lacks it says so. Otherwise its words are left to other actions, or to the conversation."""
     templates: tuple[str, ...] = ()
     doubtful: tuple[str, ...] = ()
     """Templates that are only enough for a proposal."""
@@ -40,10 +45,22 @@ class Value(Section):
     """A template."""
 
 
+class Aim(Section):
+    """Signed parameters in words. Together they stand in as `{aim}`."""
+
+    signs: dict[str, tuple[str, str]]
+    """By parameter, a positive and a negative `{size}`."""
+    centre: str
+    """When all are zero."""
+
+
 class Lexicon(Section):
     rules: dict[str, str]
     values: dict[str, dict[str, Value]]
     """By parameter, then by value."""
+    same_values: dict[str, str]
+    """Parameters that take another's `values`."""
+    aim: Aim
     units: dict[str, Phrasing]
     """By parameter, what follows a number that is meant for it."""
     actions: dict[str, Entry]
@@ -56,6 +73,10 @@ class Lexicon(Section):
     """The same, for a noun with no verb."""
     impossible: tuple[str, ...]
     """Templates of moves that no shipped action makes."""
+
+    @property
+    def all_values(self) -> dict[str, dict[str, Value]]:
+        return self.values | {name: self.values[other] for name, other in self.same_values.items()}
 
 
 Sentences = Annotated[tuple[str, ...], BeforeValidator(lambda text: tuple(map(str.strip, text.split("|"))))]

@@ -25,7 +25,7 @@ class Emotion(Arguments):
 
 ACTIONS = by_name(
     [
-        Action("look", "stationary", Look, spoken=False),
+        Action("look", "stationary", Look),
         Action("look_toward", "stationary", LookToward),
         Action("look_around", "stationary"),
         Action("emotion", "stationary", Emotion),

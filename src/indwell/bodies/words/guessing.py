@@ -11,7 +11,7 @@ from indwell.bodies.words.readings import MAX_STEPS
 from indwell.bodies.words.softmax import Vectors
 from indwell.bodies.words.templates import Slots
 from indwell.bodies.words.utterance import Utterance, split_at_marks, unmarked, vetoed
-from indwell.bodies.words.vocabulary import Term, fitted, is_number, options_of, parameters_of
+from indwell.bodies.words.vocabulary import Term, fitted, is_number, is_signed, options_of, parameters_of
 from indwell.languages.action_words import load_commands, load_examples, load_lexicon
 
 WORTH_A_LOOK = 0.25
@@ -56,7 +56,7 @@ def numbers_in(words: str, action: Action, language: str) -> Slots:
     units, unused, slots = load_lexicon(language).units, list(_NUMBER.finditer(words)), Slots()
     for name, parameter in parameters_of(action).items():
         fitting = [number for number in unused if name not in units or units[name].match(words, number.end() + 1)]
-        if is_number(parameter) and fitting:
+        if is_number(parameter) and not is_signed(parameter) and fitting:
             slots[name] = int(fitting[0][0])
             unused.remove(fitting[0])
     return slots

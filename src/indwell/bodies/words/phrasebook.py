@@ -53,23 +53,32 @@ class Phrasebook:
         return entry.label or (entry.doing if worded and "{" not in entry.doing else spoken_name(action.name))
 
     def _ability(self, action: Action) -> str:
-        doing = entry_for(action, self.language).doing
-        return self._name(action) if "{" in doing else doing
+        entry = entry_for(action, self.language)
+        return entry.ability or (self._name(action) if "{" in entry.doing else entry.doing)
 
     def _move(self, step: Step, action: Action) -> str:
         entry, parameters = entry_for(action, self.language), parameters_of(action)
         args = {name: parameter["default"] for name, parameter in parameters.items() if "default" in parameter}
         args |= step.args
         once = all(value == 1 for name, value in args.items() if is_number(parameters.get(name, {})))
-        said = {name: self._value(name, value) for name, value in args.items()}
+        said = {"aim": self._aim(args)} | {name: self._value(name, value) for name, value in args.items()}
         try:
             return ((once and entry.doing_once) or entry.doing).format_map(said)
         except KeyError:
             return self._name(action)
 
+    def _aim(self, args: Mapping[str, Any]) -> str:
+        aim = self._lexicon.aim
+        offsets = [
+            signs[value < 0].format(size=f"{abs(value):g}")
+            for name, signs in aim.signs.items()
+            if (value := args.get(name)) and isinstance(value, int | float)
+        ]
+        return self.listing(offsets, "and") or aim.centre
+
     def _value(self, parameter: str, value: Any) -> str:
         if isinstance(value, int | float):
             counting = self._wordings.counting
             return counting[int(value)] if value in range(len(counting)) else f"{value:g}"
-        words = self._lexicon.values.get(parameter, {}).get(str(value))
+        words = self._lexicon.all_values.get(parameter, {}).get(str(value))
         return words.said if words else spoken_name(value)

@@ -12,7 +12,7 @@ from indwell.bodies.words.readings import Reading, Request, Unable
 from indwell.bodies.words.replies import prepare_replies, reply_in
 from indwell.bodies.words.requests import request_in
 from indwell.bodies.words.stops import prepare_stops
-from indwell.bodies.words.tools import steps_from, tool_for
+from indwell.bodies.words.tools import steps_from, suits_a_model, tool_for
 from indwell.bodies.words.utterance import Listener, Utterance, is_aside, tokens_of, vetoed
 from indwell.bodies.words.vocabulary import Term, vocabulary_of
 from indwell.languages import load_language, shipped_languages
@@ -104,11 +104,15 @@ class Reader:
     def from_model(self, text: str, calls: Sequence[Step]) -> Request | None:
         """A model's tool calls as a proposal. Every number comes from the text."""
         utterance = self._heard(text)
-        steps = steps_from(calls, utterance, self._actions)
+        steps = steps_from(calls, utterance, self._tools)
         return Request(steps, utterance.body, False, utterance.language) if steps else None
 
     def tools(self) -> list[dict[str, Any]]:
-        return [tool_for(action, self._language) for action in self._actions.values()]
+        return [tool_for(action, self._language) for action in self._tools.values()]
+
+    @property
+    def _tools(self) -> dict[str, Action]:
+        return by_name(filter(suits_a_model, self._actions.values()))
 
     def _heard(self, text: str) -> Utterance:
         return self._listeners[self.language_of(text)].hear(text[:MAX_CHARACTERS])

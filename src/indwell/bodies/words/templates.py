@@ -18,7 +18,11 @@ _GAP = r" ?+\b"
 
 
 def slots_of(pairs: Iterable[tuple[str, str]]) -> Slots:
-    return {name: int(value) if value.isdecimal() else value for name, value in pairs}
+    slots = Slots()
+    for name, value in pairs:
+        sign = -1 if name.startswith("-") else 1
+        slots[name.removeprefix("-")] = sign * int(value) if value.isdecimal() else value
+    return slots
 
 
 @cache

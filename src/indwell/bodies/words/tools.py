@@ -7,8 +7,13 @@ from indwell.bodies.actions import Action, Step
 from indwell.bodies.words.guessing import clauses_of, numbers_in
 from indwell.bodies.words.readings import MAX_STEPS
 from indwell.bodies.words.utterance import Utterance
-from indwell.bodies.words.vocabulary import entry_for, fitted, is_number, parameters_of
+from indwell.bodies.words.vocabulary import entry_for, fitted, is_number, is_signed, parameters_of
 from indwell.languages.action_words import load_trial
+
+
+def suits_a_model(action: Action) -> bool:
+    """A model's numbers are replaced by those in the text, which would lose a sign."""
+    return not any(map(is_signed, parameters_of(action).values()))
 
 
 def tool_for(action: Action, language: str) -> dict[str, Any]:

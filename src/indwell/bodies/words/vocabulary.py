@@ -45,6 +45,11 @@ def is_number(parameter: dict[str, Any]) -> bool:
     return parameter.get("type") in ("integer", "number")
 
 
+def is_signed(parameter: dict[str, Any]) -> bool:
+    """Only a template can hear such a number, since its sign lies in the words around it."""
+    return bool(parameter.get("minimum", 0) < 0)
+
+
 def fitted(action: Action, slots: Slots) -> tuple[Step, bool] | None:
     """The nearest step that the action allows, and whether it is exactly what was asked for."""
     parameters = parameters_of(action)
@@ -94,7 +99,7 @@ def _grammar(entry: Entry, options: tuple[tuple[str, str], ...], language: str) 
 
 @cache
 def _listed_values(language: str) -> dict[str, dict[str, str]]:
-    listed = load_lexicon(language).values
+    listed = load_lexicon(language).all_values
     return {name: {value: words.heard for value, words in values.items()} for name, values in listed.items()}
 
 
@@ -111,6 +116,8 @@ def vocabulary_of(actions: Sequence[Action], language: str) -> list[Term]:
     for name in [*(name for name in offered if name not in lexicon.actions), *lexicon.actions]:
         action = offered.get(name)
         entry = entry_for(action, language) if action else lexicon.actions[name]
+        if not (action or entry.refused):
+            continue
         options = tuple(
             (parameter, str(option))
             for parameter, schema in (parameters_of(action) if action else {}).items()
