@@ -1,5 +1,6 @@
 """The real command, run as a user runs it."""
 
+import json
 import os
 import subprocess
 import sys
@@ -22,6 +23,17 @@ def environment(home, **extra):
 def run_indwell(home, *arguments, stdin="", **extra_environment):
     command, env = [*COMMAND, *map(str, arguments)], environment(home, **extra_environment)
     return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=600, check=False)
+
+
+def in_own_network(scenario, home):
+    """What a scenario of `support.lan` finds, on a network that has this one computer."""
+    network = "ip link set lo up && ip link add near type veth peer name far && ip address add 10.9.8.1/24 dev near"
+    script = f'{network} && ip link set near up && ip link set far up && exec "$0" -m support.lan "$@"'
+    command = ["unshare", "--map-root-user", "--net", "sh", "-c", script, sys.executable, str(home), scenario]
+    tests = Path(__file__).parents[1]
+    finished = subprocess.run(command, cwd=tests, capture_output=True, text=True, timeout=300, check=False)
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
 
 
 def eventually(condition, timeout_s=60):

@@ -2,8 +2,17 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Literal
 
 from indwell.audio import Samples
+
+STALLED_S = 5
+FIRST_ZEROS_S = 1
+"""A microphone that has just been opened may give nothing for a moment."""
+LATER_ZEROS_S = 60
+"""A client may send zeros for as long as it speaks."""
+
+Stage = Literal["no_audio", "only_zeros", "audio", "understood"]
 
 
 @dataclass(eq=False)
@@ -25,3 +34,13 @@ class Presence:
         now = time.time()
         self.level = max(peak, self.level * 0.1 ** (now - (self.audio_at or now)))
         self.audio_at, self.sound_at = now, now if peak else self.sound_at
+
+    def stage(self, now: float) -> Stage:
+        """How far its audio gets. Even a quiet room is never all zeros."""
+        if self.audio_at is None or now - self.audio_at > STALLED_S:
+            return "no_audio"
+        if self.sound_at is None:
+            return "only_zeros" if self.audio_at - self.since > FIRST_ZEROS_S else "no_audio"
+        if self.audio_at - self.sound_at > LATER_ZEROS_S:
+            return "only_zeros"
+        return "understood" if self.heard_at else "audio"

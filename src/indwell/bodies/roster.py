@@ -41,6 +41,8 @@ class Entry(BaseModel, frozen=True):
     options: dict[str, Any] = {}
     token_digest: str = ""
     """Of the token that the body signs in with. Empty once it is revoked."""
+    lan: bool = False
+    """Whether that token also opens the conversation port on the network."""
 
 
 def digest_of(token: str) -> str:

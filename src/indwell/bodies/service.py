@@ -14,7 +14,7 @@ from indwell.bodies.ainekio.gateway import Gateway
 from indwell.bodies.ainekio.robot import Ainekio
 from indwell.bodies.audit import Audit
 from indwell.bodies.body import Body
-from indwell.bodies.permits import Permits
+from indwell.bodies.holds import Holds
 from indwell.bodies.reachy.app import ReachyApp
 from indwell.bodies.reachy.robot import Reachy
 from indwell.bodies.roster import MAX_BODIES, Entry, Network, Roster, digest_of
@@ -32,7 +32,7 @@ class Bodies:
     def __init__(self, home: Home, robot_port: int, kinds: Mapping[str, type[Body]] = KINDS) -> None:
         self.all: dict[str, Body] = {}
         self.roster = Roster(home.folder / "bodies.json")
-        self.permits = Permits(home.folder / "permits")
+        self.permits = Holds(home.folder / "permits", self._agree)
         self.audit = Audit(home.logs / "audit.jsonl")
         self.gateway = Gateway(robot_port, self.all, self.roster, self.audit)
         self.stops = 0
@@ -44,12 +44,13 @@ class Bodies:
         self._live = False
         self._tasks = Tasks()
         self._running: dict[str, asyncio.Task[None]] = {}
+        self._visits: dict[str, asyncio.Task[None]] = {}
         self._editing = asyncio.Lock()
 
     def load(self) -> None:
         self.roster.load()
         for entry in self.roster.stored.bodies.values():
-            self._admit(entry)
+            self._admit(self._made(entry))
 
     async def connect(self) -> None:
         """Only the server does. Until then no body is reached."""
@@ -67,6 +68,19 @@ class Bodies:
             return body
         raise BadInput(f"There is no body '{body_id[:64]}'. `indwell body list` shows them.", code="not_found")
 
+    def is_visitor(self, body: Body) -> bool:
+        return body.id in self._visits
+
+    def stored(self, body_id: str) -> Body:
+        """One that can be changed."""
+        if self.is_visitor(body := self.get(body_id)):
+            raise BadInput(
+                f"'{body.id}' signed in with no token of its own, so it is here only while it is connected and has "
+                "nothing to change. To keep it, use Connect Reachy on the bodies page, or `indwell body add`.",
+                code="conflict",
+            )
+        return body
+
     def of(self, profile: str | None) -> list[Body]:
         return [body for body in self.all.values() if profile in (None, body.entry.profile)]
 
@@ -79,27 +93,32 @@ class Bodies:
             self._last_stop[body.id] = self.stops
             self.permits.withdraw(body.id)
             self._tell(body.id)
+        if only is None:
+            for away in self.permits.visitors - self.all.keys():
+                self.permits.withdraw(away)
         if bodies:
             self.audit.write("stop", bodies[0].id if only else "", reached=[body.id for body in reached], **who)
         return reached
 
     def permit(self, body: Body) -> str:
         """A person asks for a move, which lifts the hold of any stop."""
-        permit, body.held = self.permits.grant(body.id), False
-        return permit
+        return self.permits.grant(body.id)
 
     def visit(self, entry: Entry) -> Body:
-        """A body for as long as its client stays connected. It is not stored."""
-        self.permits.grant(entry.id)
-        self._admit(entry)
-        return self.all[entry.id]
+        """A body for as long as its client stays connected. It is not stored. A stop holds for its `id` regardless."""
+        self._check_room(entry.id)
+        body = self._made(entry)
+        self.permits.arrive(entry.id)
+        self._visits[entry.id] = self._tasks.start(body.run())
+        self._admit(body)
+        return body
 
     def leave(self, body: Body) -> None:
         """Ends a `visit`."""
-        self.permits.withdraw(body.id)
-        self.all.pop(body.id, None)
-        for watcher in self.watchers:
-            watcher(body)
+        if self.all.get(body.id) is body and self.is_visitor(body):
+            self._visits.pop(body.id).cancel()
+            self.permits.depart(body.id)
+            self._dismiss(body)
 
     def stopped_since(self, stops: int, *bodies: Body) -> bool:
         """Whether any of them was stopped after the count stood at `stops`."""
@@ -107,23 +126,20 @@ class Bodies:
 
     async def add(self, entry: Entry) -> Body:
         async with self._editing:
-            # Ids name files, and some file systems ignore letter case.
-            if entry.id.lower() in map(str.lower, self.all):
-                raise BadInput(f"A body named '{entry.id}' exists. Choose another id.", code="body_exists")
-            if len(self.all) >= MAX_BODIES:
-                raise BadInput(f"A home holds at most {MAX_BODIES} bodies. Remove one.")
+            self._check_room(entry.id)
             entry = self._checked(entry)
             if self._live and issubclass(self._kinds[entry.kind], Ainekio):
                 await self.gateway.listen(self.roster.stored.network)
+            self.permits.visitors.discard(entry.id)
             self.permits.grant(entry.id)
             self._save(entry)
-            self._admit(entry)
+            self._admit(self._made(entry))
             self.audit.write("added", entry.id, kind=entry.kind)
             await self._follow_roster()
             return self.all[entry.id]
 
     def change(self, body: Body, **changes: Any) -> None:
-        self._save(entry := self._checked(body.entry.model_copy(update=changes)))
+        self._save(entry := self._checked(self.stored(body.id).entry.model_copy(update=changes)))
         if entry.profile != body.entry.profile:
             body.still = None
             if body.moving:  # Whoever asked can no longer stop it by voice.
@@ -132,23 +148,22 @@ class Bodies:
         self.audit.write("changed", body.id, settings=sorted(changes))
         self._tell(body.id)
 
-    def issue_token(self, body: Body) -> str:
+    def issue_token(self, body: Body, **changes: Any) -> str:
         """Any earlier one ends, with its connection."""
-        self.change(body, token_digest=digest_of(token := secrets.token_hex(16)))
+        self.change(body, token_digest=digest_of(token := secrets.token_hex(16)), **changes)
         return token
 
     async def remove(self, body: Body, who: Mapping[str, str]) -> None:
         async with self._editing:
+            self.stored(body.id)
             self.roster.update(bodies={key: each for key, each in self.roster.stored.bodies.items() if key != body.id})
             if body.moving:
                 self.stop(who, [body])
             self.permits.withdraw(body.id)
-            self.all.pop(body.id, None)
+            self._dismiss(body)
             self.audit.write("removed", body.id)
             with suppress(Unavailable):  # The port may be busy, which is no reason to keep a body.
                 await self._follow_roster()
-            for watcher in self.watchers:
-                watcher(body)
 
     async def set_network(self, network: Network) -> None:
         if network.advertise and not network.lan:
@@ -180,9 +195,26 @@ class Bodies:
     def _save(self, entry: Entry) -> None:
         self.roster.update(bodies=self.roster.stored.bodies | {entry.id: entry})
 
-    def _admit(self, entry: Entry) -> None:
-        self.all[entry.id] = self._kinds[entry.kind](self._checked(entry), partial(self._tell, entry.id))
-        self._tell(entry.id)
+    def _check_room(self, body_id: str) -> None:
+        # Ids name files, and some file systems ignore letter case.
+        if body_id.lower() in map(str.lower, self.all):
+            raise BadInput(f"A body named '{body_id}' exists. Choose another id.", code="body_exists")
+        if len(self.all) >= MAX_BODIES:
+            raise BadInput(f"A home holds at most {MAX_BODIES} bodies. Remove one.")
+
+    def _made(self, entry: Entry) -> Body:
+        entry = self._checked(entry)
+        return self._kinds[entry.kind](entry, partial(self._tell, entry.id))
+
+    def _admit(self, body: Body) -> None:
+        self.all[body.id] = body
+        self._agree(body.id)
+        self._tell(body.id)
+
+    def _dismiss(self, body: Body) -> None:
+        del self.all[body.id]
+        for watcher in self.watchers:
+            watcher(body)
 
     async def _follow_roster(self) -> None:
         if not self._live:
@@ -190,13 +222,16 @@ class Bodies:
         for body_id in self._running.keys() - self.all.keys():
             (task := self._running.pop(body_id)).cancel()
             await asyncio.wait([task])
-        for body_id in self.all.keys() - self._running.keys():
+        for body_id in self.all.keys() - self._running.keys() - self._visits.keys():
             self._running[body_id] = self._tasks.start(self.all[body_id].run())
         await self.gateway.follow_roster()
 
-    def _tell(self, body_id: str) -> None:
+    def _agree(self, body_id: str) -> None:
         if body := self.all.get(body_id):
             body.held = not self.permits.of(body_id)
+
+    def _tell(self, body_id: str) -> None:
+        if body := self.all.get(body_id):
             for watcher in self.watchers:
                 watcher(body)
 

@@ -1,8 +1,7 @@
 """Adding, watching, driving and stopping bodies."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -12,21 +11,20 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from indwell.app.companion import Companion
 from indwell.bodies.actions import Step
 from indwell.bodies.ainekio.robot import Ainekio
-from indwell.bodies.body import Body
 from indwell.bodies.roster import BodyId, BodyName, Entry, Network, Policy
 from indwell.bodies.speech import Delivery
-from indwell.bodies.words import Phrasebook
 from indwell.conversation.body_call import say_through
 from indwell.conversation.embodiment import Verdict
 from indwell.conversation.prompt import checked_message
 from indwell.documents import explain
 from indwell.errors import BadInput
+from indwell.server.body_views import Json, describer
 from indwell.server.callers import Owner, Visitor, asker_of
+from indwell.server.pairing_api import gateway_token
 from indwell.server.work_api import WorkView, view_of
 from indwell.work.items import ID_PATTERN
 from indwell.work.movement import MAX_STEPS
 
-Json = dict[str, Any]
 STOP_PATH = "/api/stop"
 Word = Annotated[str, Field(min_length=1, max_length=128)]
 
@@ -92,38 +90,10 @@ def with_stop(app: FastAPI, companion: Companion) -> ASGIApp:
     return stop_first
 
 
-def _describer(companion: Companion) -> Callable[[Body], Json]:
-    wardrobe, words = companion.wardrobe, Phrasebook(companion.language.code)
-
-    def described(body: Body) -> Json:
-        offered = list(body.actions.values()) if body.connected else []
-        return body.entry.model_dump(exclude={"token_digest"}) | {
-            "connected": body.connected,
-            "moving": body.moving,
-            "stopped": not wardrobe.bodies.permits.of(body.id),
-            "has_token": bool(body.entry.token_digest),
-            "actions": [action.name for action in offered],
-            "declarations": [
-                {
-                    "name": action.name,
-                    "label": words.label(action),
-                    "risk": action.risk,
-                    "continuous": action.continuous,
-                    "parameters": action.schema,
-                }
-                for action in offered
-            ],
-            "unknown": [record.item.id for record in wardrobe.mover.unreconciled(body)],
-            "state": body.report(),
-        }
-
-    return described
-
-
 def driving_routes(companion: Companion) -> APIRouter:
     """A profile's token reaches the bodies that are bound to that profile."""
     router = APIRouter(prefix="/api/bodies")
-    wardrobe, bodies, described = companion.wardrobe, companion.wardrobe.bodies, _describer(companion)
+    wardrobe, bodies, described = companion.wardrobe, companion.wardrobe.bodies, describer(companion)
 
     @router.post("/{body_id}/actions", status_code=202)
     async def act(body_id: str, asked: ActionRequest, profile: Visitor, request: Request) -> WorkView:
@@ -168,21 +138,15 @@ def driving_routes(companion: Companion) -> APIRouter:
 def keeping_routes(companion: Companion) -> APIRouter:
     """Only the owner adds, changes and calibrates."""
     router = APIRouter(prefix="/api/bodies", dependencies=[Owner])
-    wardrobe, bodies, described = companion.wardrobe, companion.wardrobe.bodies, _describer(companion)
-
-    def keyed(body: Body) -> Json:
-        """The token is shown once: only its digest is stored."""
-        if body.entry.virtual or not isinstance(body, Ainekio):
-            return described(body)
-        token, urls = bodies.issue_token(body), bodies.gateway.urls
-        return described(body) | {"token": token, "url": urls[0], "urls": urls}
+    wardrobe, bodies, described = companion.wardrobe, companion.wardrobe.bodies, describer(companion)
 
     @router.post("", status_code=201)
     async def add(new: NewBody) -> Json:
         profile = companion.profiles.get(new.profile or companion.settings.profile).id
         facts = new.model_dump(include={"id", "kind", "virtual"})
         entry = Entry(**facts, name=new.name or new.id, profile=profile, options=new.model_extra or {})
-        return keyed(await wardrobe.add(entry))
+        keys = gateway_token(body := await wardrobe.add(entry), companion)
+        return described(body) | keys
 
     @router.patch("/{body_id}")
     async def change(body_id: str, asked: BodyChanges) -> Json:
@@ -203,17 +167,6 @@ def keeping_routes(companion: Companion) -> APIRouter:
     @router.delete("/{body_id}", status_code=204)
     async def remove(body_id: str, request: Request) -> None:
         await bodies.remove(bodies.get(body_id), asker_of(request).facts)
-
-    @router.post("/{body_id}/token")
-    async def rotate(body_id: str) -> Json:
-        """The old token ends at once, with its connection."""
-        if "token" not in (answer := keyed(bodies.get(body_id))):
-            raise BadInput("That body does not sign in with a token of its own.")
-        return answer
-
-    @router.delete("/{body_id}/token", status_code=204)
-    async def revoke(body_id: str) -> None:
-        bodies.change(bodies.get(body_id), token_digest="")
 
     @router.post("/{body_id}/calibration")
     async def calibrate(body_id: str, message: Json, request: Request) -> Json:

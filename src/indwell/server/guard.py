@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from indwell.app.companion import Companion
 from indwell.errors import BadInput
+from indwell.server.body_door import BodyDoor, is_body_socket
 from indwell.server.face_keys import FACE_PAGE, FACE_SOCKET, FaceKeys
 from indwell.server.keys import Credential, Keys
 from indwell.server.pages import PAGES
@@ -46,9 +47,16 @@ def _allowance(path: str) -> int:
     return MAX_UPLOAD_BYTES if path in UPLOAD_PATHS else MAX_BODY_BYTES
 
 
+def _unauthorised(message: str) -> Response:
+    refusal = problem(BadInput(message, code="invalid_api_key"), 401)
+    refusal.headers["WWW-Authenticate"] = "Bearer"
+    return refusal
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Keys, companion: Companion) -> None:
+    def __init__(self, app: ASGIApp, keys: Keys, companion: Companion, body_door: BodyDoor) -> None:
         bound_host, allowed_hosts = companion.settings.host, companion.settings.allowed_hosts
+        self.body_door = body_door
         self._app = app
         self._keys = keys
         self._face_keys = FaceKeys(keys, companion.home)
@@ -79,7 +87,20 @@ class Guard:
         answer = self._refusal(connection, is_open=is_open) or self._app
         if answer is self._app and int(connection.headers.get("content-length", 0)) > allowance:
             answer = problem(BadInput(too_large, code="http_413"), 413)
-        await answer(scope, receive_within_limit, send_with_headers)
+        if answer is self._app and scope["credential"] and scope["credential"].body:
+            return await self.body_door.accompany(answer, scope, receive, send, on_lan=False)
+        return await answer(scope, receive_within_limit, send_with_headers)
+
+    async def from_lan(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """No cookie counts here, so neither the host name nor the origin matters."""
+        connection = HTTPConnection(scope)
+        if credential := self.body_door.credential_of(connection, on_lan=True):
+            scope["credential"] = credential
+            return await self.body_door.accompany(self._app, scope, receive, send, on_lan=True)
+        if scope["type"] == "websocket":
+            self.body_door.turn_away(connection)
+        message = "This port takes only the conversation of a body that is paired for the network, with its own token."
+        return await _unauthorised(message)(scope, receive, send)
 
     def _refusal(self, connection: HTTPConnection, *, is_open: bool) -> Response | None:
         host, origin = connection.headers.get("host", "").lower(), connection.headers.get("origin")
@@ -96,15 +117,16 @@ class Guard:
         if connection.scope["path"] in PAGES and "text/html" in connection.headers.get("accept", ""):
             return RedirectResponse("/signin", 303)
         message = "This needs the owner's token as a bearer token. `indwell token` prints it."
+        if is_body_socket(connection.scope) and origin is None:  # A page that is signed out is no robot.
+            self.body_door.turn_away(connection)
         if connection.scope["path"] == FACE_PAGE:
             message = "This address shows no face. `indwell overlay --url` prints the one that does."
-        refusal = problem(BadInput(message, code="invalid_api_key"), 401)
-        refusal.headers["WWW-Authenticate"] = "Bearer"
-        return refusal
+        return _unauthorised(message)
 
     def _credential_of(self, connection: HTTPConnection) -> Credential | None:
         if not self._shows_face(connection.scope):
-            return self._keys.credential_of(connection)
+            # Given both, a client gets the narrower.
+            return self.body_door.credential_of(connection, on_lan=False) or self._keys.credential_of(connection)
         # A key in the address outranks a sign-in, so that the address shows the same in every browser.
         signed_in = None if "key" in connection.query_params else self._keys.credential_of(connection)
         return signed_in or self._face_keys.credential_of(connection)

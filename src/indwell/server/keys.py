@@ -39,12 +39,8 @@ class Keys:
         return next((each for each in named if same(token, self._token_of(each))), None)
 
     def credential_of(self, connection: HTTPConnection) -> Credential | None:
-        scheme, _, bearer = connection.headers.get("authorization", "").partition(" ")
-        # Some Realtime clients can set nothing but the URL.
-        in_query = connection.query_params.get("token", "") if connection.scope["type"] == "websocket" else ""
-        if credential := self.credential_for(bearer.strip() * (scheme.lower() == "bearer")) or self.credential_for(
-            in_query
-        ):
+        """A body's token is unknown here, so nothing that signs in or derives a key can take one."""
+        if credential := next(filter(None, map(self.credential_for, tokens_in(connection))), None):
             return credential
         cookie = connection.cookies.get(self.cookie_name, "")
         claimed = claimed_by(cookie)
@@ -78,6 +74,13 @@ class Keys:
             return self._profiles.all()[credential.profile].token(self._token)
         except (KeyError, Unavailable):
             return ""
+
+
+def tokens_in(connection: HTTPConnection) -> list[str]:
+    scheme, _, bearer = connection.headers.get("authorization", "").partition(" ")
+    # Some Realtime clients can set nothing but the URL.
+    in_query = connection.query_params.get("token", "") if connection.scope["type"] == "websocket" else ""
+    return [token for token in (bearer.strip() * (scheme.lower() == "bearer"), in_query) if token]
 
 
 def claimed_by(stand_in: str) -> Credential:
