@@ -1,5 +1,3 @@
-"""`indwell relay`."""
+"""`indwell relay`. It is defined beside the relay, which also runs without the rest of Indwell."""
 
-
-def relay() -> None:
-    """Make this computer a satellite of Indwell on another."""
+from indwell.relay.command import relay as relay
