@@ -13,6 +13,8 @@ from indwell.languages.action_words import load_commands
 MAX_PIECE_WORDS = 14
 # The cheapest cut wins: as little left unread as can be, then what a body can do, then the least doubt.
 _TALK, _LACKING, _DOUBT, _COMMAND, _BRIDGE, _GLUE = 10_000, 1000, 100, 10, 5, 1
+_LEANING = 150
+"""Comes off a fragment after a command for its own action, so that it beats another action's doubtful reading."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Piece:
     """A noun with no verb."""
 
 
+_Cut = tuple[int, tuple[Piece, ...]]
+
+
 class Cutter:
     """Reads one utterance."""
 
@@ -45,18 +50,28 @@ class Cutter:
             else:
                 self._words.append(token)
         self._marks.setdefault(len(self._words), ".")
-        self._best: dict[int, tuple[int, tuple[Piece, ...]] | None] = {len(self._words): (0, ())}
+        self._found: dict[int, list[Piece]] = {}
+        self._best: dict[tuple[int, str], _Cut | None] = {}
 
     def pieces(self) -> tuple[Piece, ...]:
-        best = self._cut(0)
+        best = self._cut(0, "")
         return best[1] if best else ()
 
-    def _cut(self, start: int) -> tuple[int, tuple[Piece, ...]] | None:
-        if start not in self._best:
-            rests = ((piece, self._cut(piece.end)) for piece in self._pieces_at(start))
-            cuts = ((piece.cost + rest[0], (piece, *rest[1])) for piece, rest in rests if rest)
-            self._best[start] = min(cuts, key=lambda cut: cut[0], default=None)
-        return self._best[start]
+    def _cut(self, start: int, after: str) -> _Cut | None:
+        """`after` names the last action before `start`."""
+        if start == len(self._words):
+            return 0, ()
+        if (start, after) not in self._best:
+            self._best[start, after] = min(self._cuts(start, after), key=lambda cut: cut[0], default=None)
+        return self._best[start, after]
+
+    def _cuts(self, start: int, after: str) -> Iterator[_Cut]:
+        if start not in self._found:
+            self._found[start] = list(self._pieces_at(start))
+        for piece in self._found[start]:
+            if rest := self._cut(piece.end, piece.action.name if piece.action else after):
+                leans = piece.kind == "fragment" and piece.action is not None and piece.action.name == after
+                yield piece.cost - _LEANING * leans + rest[0], (piece, *rest[1])
 
     def _pieces_at(self, start: int) -> Iterator[Piece]:
         last = min(start + MAX_PIECE_WORDS, len(self._words))
