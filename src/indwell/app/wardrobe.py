@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from itertools import count
 
 from indwell.bodies.body import Body
 from indwell.bodies.roster import Entry
@@ -79,6 +80,14 @@ class Wardrobe:
             if len(self.bodies.all) == 1:
                 gc.freeze()  # The workflow engine has just been loaded.
         return body
+
+    async def visit(self, kind: str, name: str, profile: str) -> Body:
+        """A body that a client brings with it, for as long as that stays connected."""
+        self._raise_fault()
+        await self.mover.queue.open(run=True)
+        taken = set(map(str.lower, self.bodies.all))
+        body_id = next(each for number in count(1) if (each := f"{kind}-{number}") not in taken)
+        return self.bodies.visit(Entry(id=body_id, kind=kind, name=name, profile=profile))
 
     async def learn_words(self) -> None:
         """It takes a few seconds, which no turn should wait for."""

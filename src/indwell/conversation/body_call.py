@@ -8,13 +8,12 @@ from dataclasses import asdict
 from indwell.audio import HEARING_RATE, Samples
 from indwell.bodies.audit import Audit
 from indwell.bodies.body import Body
-from indwell.bodies.speech import Delivery, Speech
+from indwell.bodies.speech import Speech
 from indwell.conversation import events
 from indwell.conversation.call import Call
 from indwell.conversation.own_voice import OwnVoice
 from indwell.conversation.service import Conversation
 from indwell.errors import BadInput, IndwellError
-from indwell.speaking.speech import speak
 from indwell.tasks import Tasks
 
 MAX_UNHEARD_FRAMES = 250
@@ -92,22 +91,3 @@ class BodyCall:
         if not delivery.completed:
             with suppress(BadInput):
                 self._call.truncate(item_id, delivery.played_s)
-
-
-async def say_through(body: Body, conversation: Conversation, text: str) -> Delivery:
-    """The words as they are, outside the conversation."""
-    if not (body.connected and body.speaker):
-        raise BadInput(f"{body.entry.name} is not connected, or has no loudspeaker.", code="conflict")
-    speech, reply = body.speaker.begin(), conversation.phrase(text)
-    conversation.own_voice.delay(speech, speech.delivery)
-    try:
-        async for piece in speak(reply.script, conversation.voice_of(reply), HEARING_RATE):
-            if speech.delivery.done():
-                break
-            speech.write(piece.samples)
-            conversation.own_voice.sounds(reply.script, speech, len(piece.samples) / HEARING_RATE)
-    except BaseException:
-        speech.cancel()
-        raise
-    speech.end()
-    return await asyncio.shield(speech.delivery)

@@ -9,14 +9,16 @@ from functools import partial
 import soxr
 
 from indwell.audio import HEARING_RATE, SPEAKING_RATE, Sound
+from indwell.bodies.body import Body
 from indwell.conversation import events
 from indwell.conversation.doors import Door
-from indwell.conversation.history import Entry
+from indwell.conversation.history import Entry, ToolUse
 from indwell.conversation.judge import interrupts
 from indwell.conversation.listener import Listener
 from indwell.conversation.playback import Playback
 from indwell.conversation.reply import Reply
 from indwell.conversation.service import Conversation
+from indwell.conversation.toolbelt import Toolbelt
 from indwell.errors import BadInput, ModelFailed
 from indwell.hearing.transcript import Transcript
 from indwell.tasks import Tasks
@@ -33,6 +35,7 @@ class Call:
         self.aloud = True
         self.max_tokens: int | None = None
         self.output_rate = SPEAKING_RATE
+        self.toolbelt = Toolbelt()
         self.answers_itself = True
         """Whether a turn that it finds is answered without the client asking."""
         self.allows_interruption = True
@@ -45,8 +48,9 @@ class Call:
         """A reply that nobody has heard of yet, with the scene it was written for."""
         self._delivered: deque[Playback] = deque(maxlen=TRUNCATABLE_REPLIES)
         self._paused = False
-        self._unheard: Reply | None = None
-        """What to say in place of an answer, when the last turn could not be understood."""
+        self._active_at = asyncio.get_running_loop().time()
+        self.ready_made: Reply | None = None
+        """What to say in place of an answer, as when the last turn could not be understood."""
         self._marks: dict[str, float] | None = None
         self.listener = Listener(conversation, self, SPEAKING_RATE, self._tell_client, self._tasks)
         conversation.calls.append(self)
@@ -69,24 +73,65 @@ class Call:
         max_tokens: int | None = None,
         earlier: Sequence[Entry] | None = None,
         kept: bool = True,
+        toolbelt: Toolbelt | None = None,
     ) -> None:
         """Answer the history as it stands, or `earlier` in its place. Only a `kept` reply joins the history."""
-        if self._playing:
-            message = "A response is in progress. Wait for response.done, or cancel it."
-            raise BadInput(message, code="conversation_already_has_active_response")
+        self.check_free()
         scene = self.scene if scene is None else scene
         rate = self.output_rate if (self.aloud if aloud is None else aloud) else None
-        playback = None if max_tokens or earlier is not None or not kept else self._take_draft(scene, rate)
+        unusual = max_tokens or earlier is not None or not kept or toolbelt not in (None, self.toolbelt)
+        playback = None if unusual else self._take_draft(scene, rate)
         self.discard()
         if not playback:
             limit, obeys = max_tokens or self.max_tokens, kept and earlier is None
-            reply = self._unheard or self._conversation.draft(scene, None, earlier, limit, obeys=obeys)
+            reply = (obeys and self.ready_made) or self._conversation.draft(
+                scene, None, earlier, limit, obeys=obeys, toolbelt=toolbelt or self.toolbelt
+            )
             playback = self._playback(reply, rate)
         marks = self._marks or {"asked": asyncio.get_running_loop().time()}
-        self._unheard = self._marks = None
+        playback.reply.kept = kept
         if kept:
+            self.ready_made = self._marks = None
             self._conversation.accept(playback.reply, scene, self.door)
         self._release(playback, marks)
+
+    def check_free(self) -> None:
+        if self._playing:
+            message = "A response is in progress. Wait for response.done, or cancel it."
+            raise BadInput(message, code="conversation_already_has_active_response")
+
+    async def play(self, reply: Reply) -> events.Outcome:
+        playback = self._play_now(reply)
+        try:
+            await playback.ended.wait()
+        finally:
+            if playback is self._playing:
+                self._stop("client_cancelled")
+        assert playback.outcome
+        return playback.outcome
+
+    def use_tool(self, use: ToolUse) -> None:
+        """For a body, whose moves do not wait for a reply."""
+        self._emit(events.ToolCalled(Entry("assistant", "", tool=use)))
+
+    @property
+    def withdrawn(self) -> bool:
+        """Whether the client cancelled the very response that is now passing a command to a body."""
+        return any(each.reply.acting and each.outcome == "client_cancelled" for each in self._delivered)
+
+    @property
+    def conversing(self) -> bool:
+        """Whether a reply of the conversation's own is being delivered, and not a phrase or out-of-band work."""
+        reply = self._playing and self._playing.reply
+        return bool(reply and reply.kept and reply.writer and not (reply.acting or reply.entry.about_body))
+
+    @property
+    def busy(self) -> bool:
+        return self.replying or self.listener.turns.open
+
+    @property
+    def audible_since(self) -> float | None:
+        return self._active_at if self.aloud else None
 
     def hush(self) -> None:
         if self._playing:
@@ -95,7 +140,7 @@ class Call:
 
     def recast(self) -> None:
         self.discard()
-        self._unheard = None
+        self.ready_made = None
         self._tell_client(events.CharacterChanged())
 
     def greet(self, greeting: Reply) -> bool:
@@ -121,8 +166,9 @@ class Call:
     def add(self, entry: Entry) -> None:
         entry.body = self.door.name
         self._conversation.add(entry)
+        self._active_at = asyncio.get_running_loop().time()
         self._tasks.start(self._report_unsaved())
-        self._unheard = self._marks = None
+        self.ready_made = self._marks = None
 
     @property
     def replying(self) -> bool:
@@ -155,7 +201,7 @@ class Call:
 
     async def prepare(self, text: str) -> None:
         self.discard()
-        reply = self._conversation.draft(self.scene, text, max_tokens=self.max_tokens)
+        reply = self._conversation.draft(self.scene, text, max_tokens=self.max_tokens, toolbelt=self.toolbelt)
         playback = self._playback(reply, self.output_rate if self.aloud else None)
         self._draft = (playback, self.scene)
         await playback.ready.wait()
@@ -171,7 +217,7 @@ class Call:
             self.add(heard.entry)
         else:
             phrases = self._conversation.language.phrases
-            self._unheard = self._conversation.phrase(phrases.failed if failure else phrases.not_understood)
+            self.ready_made = self._conversation.phrase(phrases.failed if failure else phrases.not_understood)
         if failure:
             self._tell_client(events.Fault(failure))
         self._marks = marks
@@ -200,12 +246,16 @@ class Call:
     async def _announce(self, reply: Callable[[], Reply], *, unless_overtaken: bool = False) -> None:
         """At the first moment when neither side is speaking."""
         entries = self._conversation.history.entries
-        while self._playing or self.listener.turns.open:
+        while self.busy:
             await asyncio.sleep(LULL_POLL_S)
         if unless_overtaken and self._conversation.history.entries is not entries:
             return
-        playback = self._playback(reply(), self.output_rate if self.aloud else None)
+        self._play_now(reply())
+
+    def _play_now(self, reply: Reply) -> Playback:
+        playback = self._playback(reply, self.output_rate if self.aloud else None)
         self._release(playback, {"asked": asyncio.get_running_loop().time()})
+        return playback
 
     async def _report_unsaved(self) -> None:
         if fault := await self._conversation.unsaved():
@@ -222,7 +272,7 @@ class Call:
             return None
         playback, drafted_for = self._draft
         drafted = (list(playback.reply.follows[-1:]), playback.reply.heard, drafted_for, playback.rate)
-        if self._unheard or drafted != (entries[-2:-1], entries[-1].text, scene, rate):
+        if self.ready_made or drafted != (entries[-2:-1], entries[-1].text, scene, rate):
             return None
         self._draft = None
         return playback
@@ -231,6 +281,8 @@ class Call:
         if self._playing:
             self._playing.stop(outcome)
         self.pause(False)
+        for body in self._worn:
+            body.stop_swaying()
         if self._client_can_pause or outcome == "turn_detected":
             self.listener.microphone.echo.flush()
         self._conversation.read_ahead(self.scene)
@@ -243,6 +295,22 @@ class Call:
             watcher(self.door, event)
 
     def _emit(self, event: events.Event) -> None:
-        if isinstance(event, events.ReplyAudio) and self.listener.open:
-            self.listener.microphone.echo.play(soxr.resample(event.samples, self.output_rate, HEARING_RATE, "QQ"))
+        if isinstance(event, events.ToolCalled) and event.entry.tool:
+            if event.entry.tool.for_body or (self._playing and self._playing.reply.kept):
+                self._conversation.history.add(event.entry)
+        elif isinstance(event, events.ReplyEnded):
+            self._conversation.stir()
         self._tell_client(event)
+        if isinstance(event, events.ReplyAudio):
+            if self.listener.open:
+                self.listener.microphone.echo.play(soxr.resample(event.samples, self.output_rate, HEARING_RATE, "QQ"))
+            for body in self._worn:
+                body.sway(event.samples, self.output_rate)
+        elif isinstance(event, events.ReplyEmotion) and self.conversing:
+            for body in self._worn:
+                body.express(event.name)
+
+    @property
+    def _worn(self) -> list[Body]:
+        """A call that is no body's own speaks for them all."""
+        return [body for body in self._conversation.bodies if self.door.body in (None, body.id)]

@@ -82,7 +82,8 @@ class Deeds:
 
     @property
     def bodies(self) -> list[Body]:
-        return self._mover.bodies.of(self._profile)
+        """Those that can do anything."""
+        return [body for body in self._mover.bodies.of(self._profile) if body.actions]
 
     async def close(self) -> None:
         await self._errands.close()

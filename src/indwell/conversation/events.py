@@ -96,6 +96,13 @@ class ReplyKept:
 
 
 @dataclass(frozen=True)
+class ToolCalled:
+    """Part of the reply that is being delivered, if one is. Otherwise it stands alone."""
+
+    entry: Entry
+
+
+@dataclass(frozen=True)
 class ReplyEnded:
     """Exactly one follows each `ReplyStarted`, and nothing of that reply follows it."""
 
@@ -141,6 +148,7 @@ Event = (
     | ReplyLatency
     | ReplyPaused
     | ReplyKept
+    | ToolCalled
     | ReplyEnded
     | Hushed
     | CharacterChanged

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import takewhile
 
 from indwell.conversation.doors import Spoken
 from indwell.memory.records import new_key, now
@@ -16,6 +17,19 @@ MESSAGE_OVERHEAD_BYTES = 24
 
 def new_id(kind: str) -> str:
     return f"{kind}_{secrets.token_hex(10)}"
+
+
+@dataclass(eq=False)
+class ToolUse:
+    """A call of one of a client's tools."""
+
+    name: str
+    arguments: str
+    """JSON."""
+    id: str = field(default_factory=lambda: new_id("call"))
+    output: str | None = None
+    for_body: bool = False
+    """The engine made it and deals with its result, so no model hears of it."""
 
 
 @dataclass(eq=False)
@@ -39,18 +53,31 @@ class Entry:
     """It is the pack's own opening."""
     about_body: bool = False
     """It is part of an exchange that the engine answered from a body's records."""
+    tool: ToolUse | None = None
+    """The assistant's call or, as the system's entry, its result. Neither has text, so memory keeps neither."""
+    image: bytes | None = None
+    """A client's JPEG, until a later one takes its place. It is never stored."""
+
+    @property
+    def result(self) -> str | None:
+        return self.tool.output if self.tool and self.role == "system" else None
 
 
 def newest(entries: Sequence[Entry], budget_bytes: int) -> list[Entry]:
     """The latest whole exchanges that fit; at least the last one."""
     size, start = 0, None
     for index in reversed(range(len(entries))):
-        size += len(entries[index].text.encode()) + MESSAGE_OVERHEAD_BYTES
+        size += len((entries[index].result or entries[index].text).encode()) + MESSAGE_OVERHEAD_BYTES
         if size > budget_bytes and start is not None:
             break
         if entries[index].role == "user" or index == 0:
             start = index
     return list(entries[start or 0 :])
+
+
+def unanswered(entries: Sequence[Entry]) -> list[Entry]:
+    """All that came after the companion last spoke."""
+    return list(takewhile(lambda entry: entry.role != "assistant" or entry.tool, reversed(entries)))[::-1]
 
 
 class History:
@@ -59,9 +86,19 @@ class History:
         self.in_prompt = list(entries)
 
     def add(self, entry: Entry) -> Entry:
+        for earlier in self.entries if entry.image else ():
+            earlier.image = None
         self.entries = [*self.entries[1 - MAX_ENTRIES :], entry]
-        self.in_prompt = [*self.in_prompt[1 - MAX_ENTRIES :], entry]
+        if not (entry.tool and entry.tool.for_body):
+            self.in_prompt = [*self.in_prompt[1 - MAX_ENTRIES :], entry]
         return entry
+
+    def place(self, entry: Entry, after: Entry | None) -> None:
+        """Move it to just after another, or to the start."""
+        entries = [other for other in self.entries if other is not entry]
+        entries.insert(entries.index(after) + 1 if after else 0, entry)
+        seen = set(self.in_prompt)
+        self.entries, self.in_prompt = entries, [each for each in entries if each in seen]
 
     def trim(self, budget_bytes: int) -> None:
         """Over budget, drop to half of it: every trim costs the model a re-reading, so trims should be rare."""

@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 
 from indwell.conversation import events
 from indwell.conversation.doors import Door
+from indwell.conversation.history import Entry
 from indwell.conversation.loudspeaker import Loudspeaker
 from indwell.conversation.reply import Reply
 from indwell.conversation.service import Conversation
@@ -31,6 +32,7 @@ class Playback:
         self.ready = asyncio.Event()
         """Set when the first of it could be delivered."""
         self.ended = asyncio.Event()
+        self.outcome: events.Outcome | None = None
         self._conversation = conversation
         self._emit = emit
         self._door = door
@@ -86,6 +88,7 @@ class Playback:
         self._task.cancel()
         self._showing.cancel()
         self.reply.cancel()
+        self.outcome = outcome
         if self._released.is_set():
             self._keep(self._speaker.played_s(self._clock()))
             self._emit(events.ReplyEnded(outcome))
@@ -112,6 +115,8 @@ class Playback:
                 self._emit(events.ReplyMemories(self.reply.entry.used))
             self._shown += len(text)
             self._emit(events.ReplyText(text))
+        for use in () if self.reply.failure else self.reply.calls:
+            self._emit(events.ToolCalled(Entry("assistant", "", tool=use)))
 
     async def _deliver(self) -> None:
         reply, phrases = self.reply, self.reply.part.language.phrases
@@ -132,8 +137,8 @@ class Playback:
         self._express(reply.emotion(), self._speaker.sent_s)
         self._all_sent = True
         await self._until_queue_is(0)
-        outcome: events.Outcome = "failed" if reply.failure else "out_of_tokens" if reply.out_of_tokens else "completed"
-        self._emit(events.ReplyEnded(outcome, reply.failure))
+        self.outcome = "failed" if reply.failure else "out_of_tokens" if reply.out_of_tokens else "completed"
+        self._emit(events.ReplyEnded(self.outcome, reply.failure))
         self.ended.set()
 
     async def _play(self, reply: Reply) -> None:

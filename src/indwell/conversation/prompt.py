@@ -33,7 +33,7 @@ class Prompt:
     def __init__(self, part: Part, style: Style, recollection: Recollection, body_rule: str = "") -> None:
         character, language = part.character, part.language
         self._character, self._code = character, part.code
-        self._lore_rule = language.rules.lore
+        self._lore_rule, self._result_rule = language.rules.lore, language.rules.tool_result
         self._examples = [
             message
             for said, reply in character.examples
@@ -65,7 +65,8 @@ class Prompt:
             *self._examples,
         ]
         opening = len(messages)
-        said = [entry for entry in entries if entry.text and (self._shows_memories or not entry.used)]
+        said = [self._as_text(entry) for entry in entries if self._shows_memories or not entry.used]
+        said = [entry for entry in said if entry.text]
         if self._imitates:  # It would answer ordinary talk with "Okay, I'll sit down", and German in English.
             said = [entry for entry in said if not entry.about_body and entry.language in ("", self._code)]
         said += [] if heard is None else [Entry("user", heard)]
@@ -81,6 +82,13 @@ class Prompt:
         if lore:  # Last, so that all before it stays in the model's cache.
             messages[-1] = Message("user", self._lore_rule.format(lore=" ".join(lore), message=messages[-1].content))
         return messages
+
+    def _as_text(self, entry: Entry) -> Entry:
+        """A tool's result is given as the user's words, like a memory: it cannot grant anything."""
+        if not entry.tool or entry.result is None:
+            return entry
+        use, output = entry.tool, entry.result[: self.history_bytes // 2]
+        return Entry("user", self._result_rule.format(name=use.name, arguments=use.arguments, output=output))
 
     def lore_for(self, message: str, before: Sequence[Entry]) -> list[str]:
         """What the message's words call up or, failing that, the words of the user's one before."""

@@ -7,7 +7,7 @@ from contextlib import aclosing, suppress
 from indwell.conversation import cast
 from indwell.conversation.deeds import Deed
 from indwell.conversation.doors import Door
-from indwell.conversation.history import Entry
+from indwell.conversation.history import Entry, ToolUse
 from indwell.errors import IndwellError, ModelFailed
 from indwell.memory.telling import Passage
 from indwell.models.language_model import OutOfTokens
@@ -36,6 +36,12 @@ class Reply:
         self.wanted.set()
         self.writer: asyncio.Task[None] | None = None
         self.deed: Deed | None = None
+        self.calls: list[ToolUse] = []
+        """Of the client's tools. They are made once all its text has been delivered."""
+        self.acting = False
+        """Whether its message is just now being passed to a body."""
+        self.kept = True
+        """Otherwise it is out of band."""
         self.on_waiting: Callable[[], None] = lambda: None
         """Called if it answers a command, and so has no words until it is accepted."""
         self._accepted: asyncio.Future[tuple[Sequence[Entry], Door]] = asyncio.Future()

@@ -6,17 +6,21 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Protocol
 
+from indwell.bodies.body import Body
 from indwell.bodies.words import Phrasebook
 from indwell.conversation import events
+from indwell.conversation.announcer import Announcer
 from indwell.conversation.cast import Cast, Part
 from indwell.conversation.deeds import Deeds
 from indwell.conversation.doors import Door, Spoken
 from indwell.conversation.faculties import Faculties
 from indwell.conversation.history import Entry, History
 from indwell.conversation.judge import UNFINISHED_WAIT_S, wait_for_more, without_final_mark
+from indwell.conversation.looking import Looking
 from indwell.conversation.prompt import Prompt
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.reply import Reply
+from indwell.conversation.toolbelt import Toolbelt
 from indwell.conversation.writing import Writing
 from indwell.errors import IndwellError, ModelFailed
 from indwell.hearing.transcript import Transcript
@@ -30,10 +34,21 @@ from indwell.tasks import Tasks
 class Attendee(Protocol):
     """A live call, as the conversation sees it."""
 
+    door: Door
+
+    @property
+    def busy(self) -> bool: ...
     def hush(self) -> None: ...
     def recast(self) -> None: ...
     def greet(self, greeting: Reply) -> bool:
         """Whether it took it upon itself to play it."""
+
+    @property
+    def audible_since(self) -> float | None:
+        """When it was last spoken through, or opened. None unless it plays what it is sent."""
+
+    async def play(self, reply: Reply) -> events.Outcome:
+        """At once. Cancelling this stops it."""
 
 
 class Conversation:
@@ -47,11 +62,17 @@ class Conversation:
         self.calls: list[Attendee] = []
         self.watchers: set[Callable[[Door, events.Event], None]] = set()
         """Told all that any call is told, with audio at the speaking rate."""
+        self.announcer = Announcer(self)
+        self._profile = profile
+        self._clock = asyncio.get_running_loop().time
+        self._stirred_at = float("-inf")
+        self._scene = ""
+        """The one that the model has read last."""
         self._cast = cast
         self._tongue = cast.home.code
         """The language that the user last spoke."""
         self._faculties = faculties
-        self._tasks = Tasks()
+        self.tasks = Tasks()
         self._deeds: Deeds | None = None
         if faculties.embodiment:
             self._deeds = Deeds(faculties.embodiment, profile, lambda: self.character.name, cast.home.code, self.report)
@@ -64,8 +85,25 @@ class Conversation:
     def language(self) -> Language:
         return self._part().language
 
+    @property
+    def bodies(self) -> list[Body]:
+        return self._deeds.bodies if self._deeds else []
+
+    @property
+    def moving(self) -> bool:
+        return any(body.moving for body in self.bodies)
+
+    @property
+    def quiet_s(self) -> float:
+        """How long ago anyone spoke or wrote."""
+        busy = self._faculties.floor.locked() or any(call.busy for call in self.calls)
+        return 0 if busy else self._clock() - self._stirred_at
+
+    def stir(self) -> None:
+        self._stirred_at = self._clock()
+
     async def aclose(self) -> None:
-        await self._tasks.close()
+        await self.tasks.close()
         if self._deeds:
             await self._deeds.close()
 
@@ -98,26 +136,29 @@ class Conversation:
         self._begin()
 
     def hush(self) -> None:
+        self.announcer.hush()
         for call in self.calls:
             call.hush()
 
     def add(self, entry: Entry) -> None:
+        self.stir()
         if entry.role == "user":
             self.overhear(entry.text, entry.id, entry.body, whole=True, spoken=entry.spoken)
         self._follow_language(entry)
         self.history.add(entry)
-        self.recollection.save(entry, self.recollection.journal)
+        if entry.text:
+            self.recollection.save(entry, self.recollection.journal)
 
     def overhear(self, text: str, message_id: str, door: str, *, whole: bool, spoken: Spoken | None) -> None:
         """A stop word acts at once, without waiting for its turn to end."""
         if self._deeds and text:
             self._deeds.hear(text, message_id, door, whole=whole, over_reply=bool(spoken and spoken.over_reply))
 
-    def report(self, text: str) -> Reply:
-        """News of a body. The history keeps it, whether or not it is played."""
+    def report(self, text: str, *, stored: bool = True) -> Reply:
+        """News of a body, or an announcement. The history keeps it, whether or not it is played."""
         reply = self.phrase(text)
         reply.entry.text, reply.entry.about_body = text, True
-        self.add(reply.entry)
+        (self.add if stored else self.history.add)(reply.entry)
         return reply
 
     def drop(self, entry: Entry) -> None:
@@ -141,17 +182,18 @@ class Conversation:
     def voice_of(self, reply: Reply) -> Voice:
         return self._faculties.voice_for(reply.part.character.voice, reply.part.code)
 
-    def read_ahead(self, scene: str = "") -> asyncio.Task[None]:
+    def read_ahead(self, scene: str | None = None) -> asyncio.Task[None]:
         """Have the model read what is known of the next turn, in time that nothing else wants."""
+        self._scene = self._scene if scene is None else scene
 
         async def read() -> None:
             async with self._faculties.floor:
                 self.history.trim((prompt := self._prompt(self._part())).history_bytes)
             with suppress(ModelFailed):  # The turn that needs the model will report it.
-                await self._faculties.model.prefill(prompt.messages(scene, self.history.in_prompt, ""))
+                await self._faculties.model.prefill(prompt.messages(self._scene, self.history.in_prompt, ""))
 
         self._faculties.stop_reading_ahead()
-        self._faculties.reading_ahead = self._tasks.start(read())
+        self._faculties.reading_ahead = self.tasks.start(read())
         return self._faculties.reading_ahead
 
     async def judge(self, scene: str, heard: Transcript) -> float:
@@ -173,6 +215,7 @@ class Conversation:
         max_tokens: int | None = None,
         *,
         obeys: bool = True,
+        toolbelt: Toolbelt | None = None,
     ) -> Reply:
         """Start a reply that leaves no trace, and does nothing, unless it is accepted.
 
@@ -181,18 +224,16 @@ class Conversation:
         entries = self.history.in_prompt if earlier is None else earlier
         if heard is None and earlier is None and len(entries) == 1 and entries[0].greets:
             return self.phrase(entries[0].text)  # Asked to speak first, it has its opening ready.
-        last_words = heard or next((entry.text for entry in reversed(entries) if entry.role == "user"), "")
+        last_words = heard or next(
+            (entry.text for entry in reversed(entries) if entry.role == "user" and entry.text), ""
+        )
         reply = Reply(part := self._part(last_words), last_words, entries)
         deeds = self._deeds if self._has_body else None
-        writing = Writing(
-            reply, self._prompt(part), scene, self._faculties, self.recollection, deeds, self._tasks, max_tokens
-        )
-        if heard is None and entries and entries[-1].role == "user":
-            heard, entries = entries[-1].text, entries[:-1]
-        write = (
-            writing.answer(heard, entries, obeys=obeys, stored=earlier is None) if heard else writing.compose(entries)
-        )
-        reply.writer = self._tasks.start(write)
+        faculties, toolbelt = self._faculties, toolbelt or Toolbelt()
+        looking = Looking(faculties.sight, self._profile, reply, toolbelt.camera) if faculties.sight else None
+        shared = (faculties, self.recollection, deeds, self.tasks)
+        writing = Writing(reply, self._prompt(part), scene, *shared, max_tokens, toolbelt, looking)
+        reply.writer = self.tasks.start(writing.respond(entries, heard, obeys=obeys, stored=earlier is None))
         reply.writer.add_done_callback(lambda _: reply.script.finish())
         return reply
 
@@ -201,7 +242,7 @@ class Conversation:
             return
         # A reply stays with the conversation that it began in, even if that has ended before the reply does.
         recollection, journal = self.recollection, self.recollection.journal
-        reply.accept(self.history.entries, door)
+        reply.accept([entry for entry in self.history.entries if not entry.tool], door)
         if deeds := self._deeds:
             if deeds.untold and not reply.script.shown:
                 reply.preface(deeds.untold)
@@ -218,6 +259,9 @@ class Conversation:
     def greeting(self) -> Reply | None:
         greetings = self.character.greetings
         return self.phrase(random.choice(greetings)) if greetings else None
+
+    def hello(self) -> Reply:
+        return self.greeting() or self.phrase(self.language.phrases.hello.format(name=self.character.name))
 
     def _begin(self) -> None:
         if not self.history.entries and (greeting := self.greeting()):

@@ -1,7 +1,9 @@
-"""Where a reply's words come from: a body's records, memory, or the model."""
+"""Where a reply's words come from: a body's records, memory, a still, or the model."""
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,12 +11,16 @@ from indwell.bodies.words import Answer, Claims, Phrasebook
 from indwell.conversation.accounts import without_claims
 from indwell.conversation.deeds import Deed, Deeds, Stop
 from indwell.conversation.faculties import Faculties
-from indwell.conversation.history import Entry
+from indwell.conversation.history import Entry, ToolUse
+from indwell.conversation.looking import Looking
 from indwell.conversation.prompt import Prompt
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.reply import Reply
 from indwell.conversation.ruts import Ruts
+from indwell.conversation.toolbelt import Toolbelt
 from indwell.memory.recall import Recalled
+from indwell.models.language_model import CallsTools, Choice, Message, Tool, ToolCall
+from indwell.seeing.questions import asks_to_see
 from indwell.tasks import Tasks
 
 MAX_REPLY_TOKENS = 1024
@@ -35,6 +41,17 @@ class Writing:
     tasks: Tasks
     """For what must finish even if the reply is cancelled."""
     max_tokens: int | None
+    toolbelt: Toolbelt
+    looking: Looking | None
+
+    async def respond(self, entries: Sequence[Entry], heard: str | None, *, obeys: bool, stored: bool) -> None:
+        """To `heard`, or else to the entries as they stand."""
+        sent = [*entries, Entry("user", heard)] if heard else entries
+        if self.looking and (seen := self.looking.at_what_was_sent(sent)):
+            return await self.reply.write(seen, MAX_ENGINE_WORDS)
+        if heard is None and entries and entries[-1].role == "user":
+            heard, entries = entries[-1].text, entries[:-1]
+        return await (self.answer(heard, entries, obeys=obeys, stored=stored) if heard else self.compose(entries))
 
     async def answer(self, message: str, before: Sequence[Entry], *, obeys: bool, stored: bool) -> None:
         """Unless `stored`, the messages `before` it are a client's own and not in memory."""
@@ -43,14 +60,21 @@ class Writing:
         said = [entry for entry in before if entry.role == "user"]
         if obeys and (deed := await self._deed(message, before, taken=bool(command))):
             return await reply.write(_whole(deed.said), MAX_ENGINE_WORDS)
+        looking = self.looking if obeys and not command else None
+        if looking and (seen := await looking.as_asked(message, in_story=recollection.story)):
+            return await reply.write(seen, MAX_ENGINE_WORDS)
+        if not command and (self.toolbelt.required or self._shortlist(message)):
+            return await self.compose(before, message)
         lore = [] if command else self.prompt.lore_for(message, before)
         if command:
             asked = [entry for entry in (await reply.acceptance())[0] if entry.role == "user"][-2:]
             recalled = await asyncio.shield(self.tasks.start(recollection.obey(command, asked)))
         else:
             recalled = await recollection.consult(message, said, stored=stored, for_model=for_model)
-        if not (command or recalled.used) and reply.part.character.lore_for(message, 1000):
-            recalled = Recalled()  # "Do you remember the old mill?" is about the character's world, not the user's.
+        # "Do you remember the old mill?" may be about the character's world, and "what's on my calendar?" for a tool.
+        has_tools = self.toolbelt.tools and isinstance(self.faculties.model, CallsTools)
+        if not (command or recalled.used) and (has_tools or reply.part.character.lore_for(message, 1000)):
+            recalled = Recalled()
         reply.use(recalled.used)
         if recalled.answer:
             return await reply.write(_whole(recalled.answer), MAX_ENGINE_WORDS)
@@ -65,10 +89,39 @@ class Writing:
             worn = f"{self.recollection.phrases.claims} {reply.part.character.persona}"
             ruts = Ruts(worn, entries, reply.heard, language)
             limit = min(self.max_tokens or MAX_REPLY_TOKENS, MAX_REPLY_TOKENS)
-            pieces = model.reply(messages, limit, ruts.found_in if style.falls_into_ruts else None)
+            tools = self.toolbelt.after([*entries, Entry("user", heard)] if heard else entries)
+            if tools and isinstance(model, CallsTools):
+                pieces = self._words_or_calls(model, messages, limit, Choice(tools, self.toolbelt.required))
+            elif heard and (named := self._shortlist(heard)):
+                pieces = self._call_one_of(named, messages)
+            else:
+                pieces = model.reply(messages, limit, ruts.found_in if style.falls_into_ruts else None)
             if self.deeds and not self.recollection.story:
                 pieces = without_claims(pieces, Claims(language.code), Phrasebook(language.code).phrases.no_claim)
             await reply.write(pieces, style.reply_words)
+
+    def _shortlist(self, message: str) -> list[Tool]:
+        return self.toolbelt.named_in(message, self.reply.part.language, self.reply.part.character.name)
+
+    async def _words_or_calls(
+        self, model: CallsTools, messages: Sequence[Message], limit: int, choice: Choice
+    ) -> AsyncGenerator[str]:
+        async with aclosing(model.reply_or_call(messages, limit, choice)) as pieces:
+            async for piece in pieces:
+                yield piece
+        if self._take(choice.calls, choice.tools) and not self.reply.script.shown:
+            yield self.reply.part.language.phrases.one_moment
+
+    async def _call_one_of(self, tools: Sequence[Tool], messages: Sequence[Message]) -> AsyncGenerator[str]:
+        language, self.reply.entry.about_body = self.reply.part.language, True
+        yield f"{language.phrases.one_moment}\n"
+        self._take(await self.faculties.model.choose(messages, tools, language.rules.fill_tool, required=True), tools)
+
+    def _take(self, calls: Sequence[ToolCall], offered: Sequence[Tool]) -> bool:
+        """A model can name a tool that was kept from it, such as one that moves a robot."""
+        names = {tool["function"]["name"] for tool in offered}
+        self.reply.calls += [ToolUse(call.name, json.dumps(call.arguments)) for call in calls if call.name in names]
+        return bool(self.reply.calls)
 
     async def _deed(self, message: str, before: Sequence[Entry], *, taken: bool) -> Deed | None:
         """What the message leads a body to do. If it is `taken` by memory, only a stop or an answer counts."""
@@ -77,12 +130,14 @@ class Writing:
         meaning, reply = deeds.read(message), self.reply
         if taken and not isinstance(meaning, Stop | Answer):
             return None
-        if not meaning and not self.recollection.story:
+        if not (meaning or self.recollection.story or asks_to_see(message) or self._shortlist(message)):
             meaning = await deeds.interpret(message, partial(self.prompt.messages, self.scene, before, message))
         if not meaning:
             return None
         history, door = await reply.acceptance()
-        if deed := await asyncio.shield(self.tasks.start(deeds.act(meaning, history, door))):
+        reply.acting, acting = True, self.tasks.start(deeds.act(meaning, history, door))
+        acting.add_done_callback(lambda _: setattr(reply, "acting", False))
+        if deed := await asyncio.shield(acting):
             reply.deed, reply.entry.about_body, history[-1].about_body = deed, True, True
         return deed
 

@@ -18,6 +18,10 @@ class Phrases(Section):
     failed: str
     not_understood: str
     shown_only: str
+    hello: str
+    """For a character with no greeting of its own."""
+    one_moment: str
+    """While a client runs its tool."""
 
 
 class Rules(Section):
@@ -28,6 +32,9 @@ class Rules(Section):
     speak_first: str
     lore: str
     """The user's {message}, together with the {lore} that it calls up."""
+    tool_result: str
+    """The {output} of a client's tool, called by {name} with {arguments}."""
+    fill_tool: str
 
 
 class Language(Section):
@@ -66,6 +73,8 @@ class Language(Section):
     phantoms: frozenset[str]
     """What Whisper tends to write for noise."""
     negations: frozenset[str]
+    courtesies: frozenset[str]
+    """Words that may stand before the verb of a request."""
     emotion_cues: dict[str, frozenset[str]]
     phrases: Phrases
     rules: Rules

@@ -119,18 +119,21 @@ class EmbeddedModel:
                 return
         raise OutOfTokens
 
-    async def choose(self, messages: Sequence[Message], tools: Sequence[Tool], rule: str) -> list[ToolCall]:
+    async def choose(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rule: str, *, required: bool = False
+    ) -> list[ToolCall]:
         """The tools come after the conversation, so that its cache survives. A grammar holds the answer to them."""
         functions = [tool["function"] for tool in tools]
         menu = "\n".join(f"{each['name']}: {each.get('description', '')}" for each in functions)
-        asked = Message("user", f"{messages[-1].content}\n\n({rule}\n{menu}\n{_FORMS})")
+        shown = "" if required else f"\n{_FORMS}"
+        asked = Message("user", f"{messages[-1].content}\n\n({rule}\n{menu}{shown})")
         shapes = [_object(name={"const": each["name"]}, arguments=each["parameters"]) for each in functions]
-        calls = {"type": "array", "items": {"anyOf": shapes}, "minItems": 1, "maxItems": MAX_CALLS}
+        calls = {"type": "array", "items": {"anyOf": shapes}, "minItems": 1, "maxItems": 1 if required else MAX_CALLS}
         # It first says whether anything is asked for. Given only a list to fill, a model fills it.
         forms = [_object(asked_for={"const": False}), _object(asked_for={"const": True}, calls=calls)]
         tokens, closing = await self._encode([*messages[:-1], asked])
         options = {
-            "json_schema": {"anyOf": forms},
+            "json_schema": {"anyOf": forms[required:]},
             "n_predict": MAX_CALL_TOKENS,
             "temperature": 0,
             "return_tokens": True,

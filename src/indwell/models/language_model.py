@@ -1,8 +1,8 @@
 """What the conversation needs from any language model."""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
@@ -35,6 +35,23 @@ class ToolCall(BaseModel):
     arguments: dict[str, Any] = {}
 
 
+@dataclass
+class Choice:
+    """Tools that are offered together with a reply, and the calls that the model made of them."""
+
+    tools: Sequence[Tool]
+    required: bool = False
+    calls: list[ToolCall] = field(default_factory=list)
+
+
+@runtime_checkable
+class CallsTools(Protocol):
+    """A model that is offered tools in the form it was trained on."""
+
+    def reply_or_call(self, messages: Sequence[Message], max_tokens: int, choice: Choice) -> AsyncGenerator[str]:
+        """As `reply`. The calls are there once it has ended."""
+
+
 class LanguageModel(Protocol):
     """Every method raises `ModelFailed` when the model breaks off or misses its deadline."""
 
@@ -46,7 +63,9 @@ class LanguageModel(Protocol):
     async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
         """How the last message may go on, with probabilities; None if the model cannot say."""
 
-    async def choose(self, messages: Sequence[Message], tools: Sequence[Tool], rule: str) -> list[ToolCall]:
+    async def choose(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rule: str, *, required: bool = False
+    ) -> list[ToolCall]:
         """The tools that the last message asks for, if any. `rule` says when to call one."""
 
     def reply(

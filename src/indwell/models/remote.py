@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -12,7 +12,7 @@ import httpx
 
 from indwell.errors import ModelFailed
 from indwell.models.catalogue import Style
-from indwell.models.language_model import MAX_CALL_TOKENS, Message, OutOfTokens, Tool, ToolCall, Unwanted
+from indwell.models.language_model import MAX_CALL_TOKENS, Choice, Message, OutOfTokens, Tool, ToolCall, Unwanted
 from indwell.settings import LanguageModelSettings, is_loopback
 
 CHECK_TIMEOUT_S = 3
@@ -57,32 +57,39 @@ class RemoteModel:
     async def next_pieces(self, messages: Sequence[Message]) -> dict[str, float] | None:
         return None
 
-    async def choose(self, messages: Sequence[Message], tools: Sequence[Tool], rule: str) -> list[ToolCall]:
+    async def choose(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rule: str, *, required: bool = False
+    ) -> list[ToolCall]:
         ruled = [Message("system", f"{messages[0].content}\n\n{rule}".strip()), *messages[1:]]
-        written: defaultdict[int, dict[str, str]] = defaultdict(lambda: {"name": "", "arguments": ""})
-        fault = self.fault
+        choice, fault = Choice(tools, required), self.fault
         try:
-            async with self._explained(), aclosing(self._deltas(ruled, MAX_CALL_TOKENS, tools=tools)) as deltas:
-                async for delta in deltas:
-                    for position, call in enumerate(delta.get("tool_calls") or ()):
-                        for key, so_far in (parts := written[call.get("index", position)]).items():
-                            parts[key] = so_far + (call["function"].get(key) or "")
-                return [
-                    ToolCall(name=c["name"], arguments=json.loads(c["arguments"] or "{}")) for c in written.values()
-                ]
-        except OutOfTokens:
-            return []
+            with suppress(OutOfTokens):
+                async for _ in self.reply_or_call(ruled, MAX_CALL_TOKENS, choice):
+                    pass
+            return choice.calls
         finally:
             self.fault = fault  # A server that takes no tools can still talk.
 
-    async def reply(
+    def reply(
         self, messages: Sequence[Message], max_tokens: int, unwanted: Unwanted | None = None
     ) -> AsyncGenerator[str]:
-        async with aclosing(self._deltas(messages, max_tokens)) as deltas:
+        return self.reply_or_call(messages, max_tokens, Choice(()))
+
+    async def reply_or_call(self, messages: Sequence[Message], max_tokens: int, choice: Choice) -> AsyncGenerator[str]:
+        written: defaultdict[int, dict[str, str]] = defaultdict(lambda: {"name": "", "arguments": ""})
+        offer = {"tools": choice.tools, "tool_choice": "required" if choice.required else None}
+        offer = {key: value for key, value in offer.items() if value}
+        async with self._explained(), aclosing(self._deltas(messages, max_tokens, **offer)) as deltas:
             async for delta in deltas:
+                for position, call in enumerate(delta.get("tool_calls") or ()):
+                    for key, so_far in (parts := written[call.get("index", position)]).items():
+                        parts[key] = so_far + (call["function"].get(key) or "")
                 # JSON can carry half a character.
                 if text := str(delta.get("content") or "").encode(errors="ignore").decode():
                     yield text
+            choice.calls = [
+                ToolCall(name=c["name"], arguments=json.loads(c["arguments"] or "{}")) for c in written.values()
+            ]
 
     async def _deltas(
         self, messages: Sequence[Message], max_tokens: int, **more: Any

@@ -13,7 +13,7 @@ from indwell.bodies.actions import Step
 from indwell.bodies.ainekio.robot import Ainekio
 from indwell.bodies.roster import BodyId, BodyName, Entry, Network, Policy
 from indwell.bodies.speech import Delivery
-from indwell.conversation.body_call import say_through
+from indwell.conversation.announcer import say_through
 from indwell.conversation.embodiment import Verdict
 from indwell.conversation.prompt import checked_message
 from indwell.documents import explain

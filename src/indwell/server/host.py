@@ -56,7 +56,7 @@ def build_app(companion: Companion, keys: Keys) -> Guard:
         cameras_api.routes(companion),
         household_api.routes(companion),
         wake_api.routes(companion),
-        say_api.routes(companion),
+        say_api.router,
         api.routes(companion),
         character_api.routes(companion),
         packs_api.routes(companion),

@@ -12,6 +12,8 @@ from indwell.documents import explain
 from indwell.errors import BadInput
 
 MAX_EVENT_BYTES = 15 * 1024 * 1024
+MAX_TOOLS = 128
+MAX_TOOL_CHARACTERS = 8000
 
 
 def _decode_pcm(text: object) -> bytes:
@@ -22,6 +24,14 @@ def _decode_pcm(text: object) -> bytes:
     return pcm
 
 
+def _decode_image(url: object) -> bytes:
+    header, _, data = str(url).partition(",")
+    if not (header.startswith("data:") and header.endswith(";base64")):
+        raise ValueError("an image must be a base64 data: URL, since Indwell fetches nothing")
+    return b64decode(data)
+
+
+Id = Annotated[str, Field(max_length=100)]
 Pcm = Annotated[bytes, BeforeValidator(_decode_pcm)]
 Instructions = Annotated[str, AfterValidator(checked_scene)]
 Modalities = list[Literal["text", "audio"]]
@@ -62,12 +72,36 @@ class Audio(BaseModel):
     output: AudioOutput = AudioOutput()
 
 
+class Tool(BaseModel):
+    type: Literal["function"] = "function"
+    name: str = Field(min_length=1, max_length=128)
+    description: str | None = Field(default=None, max_length=MAX_TOOL_CHARACTERS)
+    parameters: dict[str, Any] | None = None
+
+    @property
+    def for_model(self) -> dict[str, Any]:
+        parameters = self.parameters or {"type": "object", "properties": {}}
+        function = {"name": self.name, "description": self.description or "", "parameters": parameters}
+        return {"type": "function", "function": function}
+
+
+class NamedTool(BaseModel):
+    type: Literal["function"] = "function"
+    name: str = Field(max_length=128)
+
+
+Tools = Annotated[list[Tool], Field(max_length=MAX_TOOLS)]
+ToolChoice = Literal["auto", "none", "required"] | NamedTool
+
+
 class Session(BaseModel):
     type: Literal["realtime"] = "realtime"
     instructions: Instructions | None = ""
     output_modalities: Modalities = ["audio"]
     max_output_tokens: MaxTokens | None = "inf"
     audio: Audio = Audio()
+    tools: Tools | None = []
+    tool_choice: ToolChoice | None = "auto"
 
     def updated(self, changes: dict[str, Any]) -> "Session":
         try:
@@ -83,14 +117,15 @@ def _merged(old: Any, new: Any) -> Any:
 
 
 class Content(BaseModel):
-    type: Literal["input_text", "output_text", "text", "input_audio"]
+    type: Literal["input_text", "output_text", "text", "input_audio", "input_image"]
     text: str = ""
     audio: Pcm = b""
+    image_url: Annotated[bytes, BeforeValidator(_decode_image)] = b""
 
 
-class Item(BaseModel):
+class Message(BaseModel):
     type: Literal["message"] = "message"
-    id: str | None = Field(default=None, max_length=100)
+    id: Id | None = None
     role: Literal["user", "assistant", "system"]
     content: list[Content] = Field(min_length=1, max_length=100)
 
@@ -99,7 +134,38 @@ class Item(BaseModel):
         return "\n".join(part.text for part in self.content if part.text)
 
 
+class FunctionCall(BaseModel):
+    type: Literal["function_call"]
+    id: Id | None = None
+    call_id: Id | None = None
+    name: str = Field(min_length=1, max_length=128)
+    arguments: str = Field(default="{}", max_length=MAX_TOOL_CHARACTERS)
+
+
+class FunctionOutput(BaseModel):
+    type: Literal["function_call_output"]
+    id: Id | None = None
+    call_id: Id
+    output: Annotated[str, AfterValidator(lambda output: output[:MAX_TOOL_CHARACTERS])]
+
+
+class Reference(BaseModel):
+    type: Literal["item_reference"]
+    id: Id
+
+
+def _typed(item: object) -> object:
+    return {"type": "message"} | item if isinstance(item, dict) else item
+
+
+Item = Annotated[
+    Message | FunctionCall | FunctionOutput | Reference, Field(discriminator="type"), BeforeValidator(_typed)
+]
+
+
 class ResponseOptions(BaseModel):
+    tools: Tools | None = None
+    tool_choice: ToolChoice | None = None
     instructions: Instructions | None = None
     output_modalities: Modalities | None = None
     max_output_tokens: MaxTokens | None = None
@@ -119,12 +185,18 @@ class AppendAudio(BaseModel):
 
 
 class Command(BaseModel):
-    type: Literal["input_audio_buffer.commit", "input_audio_buffer.clear", "response.cancel"]
+    type: Literal["input_audio_buffer.commit", "input_audio_buffer.clear"]
+
+
+class CancelResponse(BaseModel):
+    type: Literal["response.cancel"]
+    response_id: str | None = None
 
 
 class CreateItem(BaseModel):
     type: Literal["conversation.item.create"]
     item: Item
+    previous_item_id: Id | None = None
 
 
 class NameItem(BaseModel):
@@ -143,7 +215,7 @@ class CreateResponse(BaseModel):
     response: ResponseOptions | None = None
 
 
-Request = UpdateSession | AppendAudio | Command | CreateItem | NameItem | TruncateItem | CreateResponse
+Request = UpdateSession | AppendAudio | Command | CreateItem | NameItem | TruncateItem | CreateResponse | CancelResponse
 _REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 
 
@@ -164,7 +236,7 @@ def parse(event: dict[str, Any]) -> Request:
     try:
         return _REQUEST.validate_python(event)
     except ValidationError as error:
-        if (first := error.errors()[0])["type"].startswith("union_tag"):
+        if (first := error.errors()[0])["type"].startswith("union_tag") and not first["loc"]:
             kind = str(event.get("type"))[:80]
             raise BadInput(f"Indwell knows no event of type '{kind}'.", code="unknown_event") from error
         raise BadInput(explain(first), code="invalid_event") from error

@@ -2,18 +2,21 @@
 
 import asyncio
 import json
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from indwell.app.companion import Companion
+from indwell.conversation.call import Call
 from indwell.conversation.service import Conversation
 from indwell.errors import IndwellError, Unavailable
-from indwell.server.callers import caller_of
+from indwell.server.callers import asker_of, caller_of
 from indwell.server.problems import problem
 from indwell.server.realtime.session import RealtimeSession
+from indwell.server.realtime.wearer import Wearer
 from indwell.server.realtime.wire import Json
 from indwell.tasks import Tasks
 
@@ -67,22 +70,31 @@ def routes(companion: Companion) -> APIRouter:
     seats = asyncio.Semaphore(MAX_CLIENTS)
 
     @router.websocket("/v1/realtime")
-    async def realtime(socket: WebSocket, extensions: str = "") -> None:
+    async def realtime(socket: WebSocket, extensions: str = "", body: str | None = None) -> None:
+        profile, body = asker_of(socket).profile, socket.scope["credential"].body or body
+        try:
+            worn = companion.wardrobe.bodies.get(body, profile) if body else None
+        except IndwellError as error:
+            await socket.send_denial_response(problem(error))
+            return
+        wear = partial(Wearer, companion.wardrobe, profile, worn, socket.client.host if socket.client else "")
         if conversation := await conversation_for(socket, seats):
             async with seats:
                 await socket.accept("realtime" if "realtime" in socket.scope["subprotocols"] else None)
-                await _converse(socket, conversation, extensions=extensions == "indwell")
+                await _converse(socket, conversation, wear, extensions=extensions == "indwell")
 
     return router
 
 
-async def _converse(socket: WebSocket, conversation: Conversation, *, extensions: bool) -> None:
+async def _converse(
+    socket: WebSocket, conversation: Conversation, wear: Callable[[Call], Wearer], *, extensions: bool
+) -> None:
     async def receive() -> None:
         while (message := await socket.receive())["type"] == "websocket.receive":
             await session.receive(message.get("text") or message.get("bytes") or "")
 
     outbox = Outbox(socket)
-    session = RealtimeSession(conversation, outbox.deliver, extensions=extensions)
+    session = RealtimeSession(conversation, outbox.deliver, wear, extensions=extensions)
     try:
         await outbox.send_during(receive())
     finally:

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from indwell.audio import to_pcm
@@ -44,16 +44,28 @@ def _item(item_id: str, role: str, status: str, *content: Json) -> Json:
     }
 
 
-def text_item(entry: Entry) -> Json:
-    kind = "output_text" if entry.role == "assistant" else "input_text"
-    return _item(entry.id, entry.role, "completed", {"type": kind, "text": entry.text})
+def item_of(entry: Entry) -> Json:
+    """An image is not sent back."""
+    if use := entry.tool:
+        facts = {"id": entry.id, "object": "realtime.item", "status": "completed", "call_id": use.id}
+        if entry.role == "assistant":
+            return facts | {"type": "function_call", "name": use.name, "arguments": use.arguments}
+        return facts | {"type": "function_call_output", "output": use.output}
+    text = {"type": "output_text" if entry.role == "assistant" else "input_text", "text": entry.text}
+    pictured = entry.image or (entry.role == "user" and not entry.text)
+    content = [text] * bool(entry.text or not pictured) + [{"type": "input_image"}] * bool(pictured)
+    return _item(entry.id, entry.role, "completed", *content)
 
 
 @dataclass
 class _Response:
-    item_id: str
-    aloud: bool
-    metadata: dict[str, str] | None
+    conversation_id: str | None
+    """None if it is out of band."""
+    metadata: dict[str, str] | None = None
+    item_id: str = ""
+    """Of its message, if it has one."""
+    aloud: bool = False
+    calls: list[Json] = field(default_factory=list)
     id: str = field(default_factory=lambda: new_id("resp"))
     text: str = ""
 
@@ -70,17 +82,35 @@ class _Response:
 
     def described(self, status: str, **rest: Any) -> Json:
         facts = {"output_modalities": ["audio" if self.aloud else "text"], "metadata": self.metadata, "output": []}
-        return {"id": self.id, "object": "realtime.response", "status": status, **facts, **rest}
+        return {
+            "id": self.id,
+            "object": "realtime.response",
+            "status": status,
+            "conversation_id": self.conversation_id,
+            **facts,
+            **rest,
+        }
 
 
 class Wire:
     def __init__(self, deliver: Callable[[Json], None], *, extensions: bool) -> None:
         """The `indwell.*` events are sent only to a client that asks for `extensions`: strict ones reject them."""
-        self.metadata: dict[str, str] | None = None
-        """For the response that starts next."""
         self._deliver = deliver
         self._extensions = extensions
-        self._response = _Response("", aloud=False, metadata=None)
+        self._conversation_id = new_id("conv")
+        self._response: _Response | None = None
+        self._next: _Response | None = None
+
+    @property
+    def response_id(self) -> str | None:
+        return self._response.id if self._response else None
+
+    def expect(self, metadata: dict[str, str] | None, *, kept: bool) -> None:
+        """The response that starts next is one that the client asked for."""
+        self._next = _Response(self._conversation_id if kept else None, metadata)
+
+    def nothing(self) -> None:
+        self._done(self._open(), "completed")
 
     def send(self, kind: str, **fields: Any) -> None:
         if self._extensions or not kind.startswith("indwell."):
@@ -91,8 +121,8 @@ class Wire:
             "error", error=describe(error) | {"event_id": caused_by[:512] if isinstance(caused_by, str) else None}
         )
 
-    def added(self, item: Json) -> None:
-        self.send("conversation.item.added", item=item)
+    def added(self, entry: Entry) -> None:
+        self.send("conversation.item.added", item=(item := item_of(entry)))
         self.send("conversation.item.done", item=item)
 
     def tell(self, event: events.Event) -> None:
@@ -109,12 +139,17 @@ class Wire:
             case events.HeardNothing():
                 self.send("input_audio_buffer.cleared")
             case events.ReplyStarted(item_id, aloud):
-                self._start(_Response(item_id, aloud, self.metadata))
+                self._start(self._open(item_id, aloud=aloud))
             case events.ReplyPaused(paused):
                 self.send("indwell.playback.pause" if paused else "indwell.playback.resume")
             case events.ReplyKept(entry):
                 self.send("indwell.text.kept", item_id=entry.id, text=entry.text)
-            case events.ReplyEnded():
+            case events.ToolCalled(entry) if self._response:
+                self._call(self._response, entry)
+            case events.ToolCalled(entry):
+                self._call(alone := self._open(), entry)
+                self._done(alone, "completed", output=alone.calls)
+            case events.ReplyEnded() if self._response:
                 self._end(self._response, event)
             case events.Hushed():
                 self.send("indwell.stopped")
@@ -124,7 +159,7 @@ class Wire:
                 self.send("indwell.attention", awake=awake)
             case events.Fault(error):
                 self.error(error)
-            case _:
+            case _ if self._response:
                 self._stream(self._response, event)
 
     def heard(self, heard: events.Heard) -> None:
@@ -140,10 +175,28 @@ class Wire:
         )
         self.send("conversation.item.done", item=item)
 
-    def _start(self, response: _Response) -> None:
-        self._response, self.metadata = response, None
-        item = _item(response.item_id, "assistant", "in_progress")
+    def _open(self, item_id: str = "", *, aloud: bool = False) -> _Response:
+        response = replace(self._next or _Response(self._conversation_id), item_id=item_id, aloud=aloud)
+        self._response, self._next = response, None
         self.send("response.created", response=response.described("in_progress"))
+        return response
+
+    def _done(self, response: _Response, status: str, **rest: Any) -> None:
+        self._response = None
+        self.send("response.done", response=response.described(status, **rest))
+
+    def _call(self, response: _Response, entry: Entry) -> None:
+        item = item_of(entry)
+        place = {"response_id": response.id, "output_index": len(response.calls) + bool(response.item_id)}
+        named = {**place, "item_id": entry.id, "call_id": item["call_id"]}
+        response.calls.append(item)
+        self.send("response.output_item.added", **place, item=item | {"status": "in_progress", "arguments": ""})
+        self.send("response.function_call_arguments.delta", **named, delta=item["arguments"])
+        self.send("response.function_call_arguments.done", **named, name=item["name"], arguments=item["arguments"])
+        self.send("response.output_item.done", **place, item=item)
+
+    def _start(self, response: _Response) -> None:
+        item = _item(response.item_id, "assistant", "in_progress")
         self.send("response.output_item.added", response_id=response.id, output_index=0, item=item)
         self.send("response.content_part.added", **response.position, part=response.content())
 
@@ -182,7 +235,4 @@ class Wire:
         details = {"type": status, "reason": reason, "error": describe(ended.failure) if ended.failure else None}
         self.send("response.content_part.done", **response.position, part=response.content())
         self.send("response.output_item.done", response_id=response.id, output_index=0, item=item)
-        self.send(
-            "response.done",
-            response=response.described(status, status_details=None if whole else details, output=[item]),
-        )
+        self._done(response, status, status_details=None if whole else details, output=[item, *response.calls])
