@@ -29,17 +29,30 @@ class Style(Section):
     repeat_penalty: float = 1.0
 
 
+class VisionStyle(Section):
+    """How a vision model is shown a picture and asked about it. The defaults suit a capable model."""
+
+    decoder: str | None = None
+    """The language model that it belongs to, if the entry is only a projector."""
+    edge: int = 1024
+    square: bool = False
+    follows_instructions: bool = True
+    """If not, it knows only English, and is led by the first words of its answer."""
+
+
 class Model(Section):
     repository: str
     revision: str = "main"
     files: tuple[str, ...] = ()
-    converter: Literal["bert", "llama", "whisper", "piper"] | None = None
+    converter: Literal["bert", "llama", "smolvlm", "whisper", "piper"] | None = None
     licence: str
     style: Style = Style()
+    vision: VisionStyle = VisionStyle()
 
 
 class Tier(Section):
     language_model: str
+    vision: str
     hearing: str
     hearing_on_gpu: str | None = None
     min_cores: int = 1
