@@ -117,12 +117,12 @@ class Pilot:
         self._mix = Mix(self._mix.pose)
 
     def express(self, emotion: str) -> None:
-        if not self._job and (move := expression_of(emotion)):
+        if not (self._job or self._mix.playing) and (move := expression_of(emotion)):
             self._mix.play(move)
 
     def gaze(self, face: Bearing | None) -> None:
         if self.following and self.doing in ("", "emotion", *GESTURES):
-            self._mix.follow(face and self._sightlines.toward(face))
+            self._mix.follow(self._sightlines.toward(face) if face else None)
 
     def tick(self, now: float, *, held: bool) -> list[Order]:
         if held and self._job:

@@ -77,7 +77,7 @@ def clip(value: float, lowest: float, highest: float) -> float:
 
 
 def unit(degrees: float, millimetres: float, antenna_degrees: float) -> Pose:
-    return Pose(*[degrees] * 3, *[millimetres] * 3, degrees, antenna_degrees, antenna_degrees)
+    return Pose._make([degrees] * 3 + [millimetres] * 3 + [degrees] + [antenna_degrees] * 2)
 
 
 def antennas(degrees: float) -> Pose:
