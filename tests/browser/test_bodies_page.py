@@ -1,15 +1,21 @@
 """The bodies page, and the Stop button of every page, with emulated robots on loopback."""
 
 import asyncio
+import json
 import re
+from base64 import b64encode
 from contextlib import asynccontextmanager
 
 import pytest
 from playwright.async_api import expect
 from support.browser import open_tab
+from support.recordings import recording
 from support.scripted_llm import ScriptedLLM
 from support.servers import eventually, run_indwell, serve
+from websockets.asyncio.client import connect
+from websockets.exceptions import InvalidStatus
 
+from indwell.audio import to_pcm
 from indwell.bodies.ainekio.emulator import Emulator
 
 pytestmark = pytest.mark.models
@@ -328,3 +334,46 @@ async def test_a_profiles_own_token_drives_its_body_and_sees_no_setup(server):
         await button(page, "Sit").click()
         await expect(page.locator(ROBOT)).to_have_attribute("data-pose", "sit")
         await expect(page.locator("summary:visible")).to_have_text(["Plan", re.compile("Robot events"), "Audit log"])
+
+
+async def stream(app, sound, until):
+    """As a microphone does: the sound, and then its last tenth of a second for as long as it takes."""
+    pieces = [sound[start : start + 2400] for start in range(0, len(sound), 2400)]
+    shown = asyncio.ensure_future(until)
+    while not shown.done():
+        audio = b64encode(to_pcm(pieces.pop(0) if len(pieces) > 1 else pieces[0])).decode()
+        await app.send(json.dumps({"type": "input_audio_buffer.append", "audio": audio}))
+        await asyncio.wait([shown], timeout=0.05)
+    await shown
+
+
+async def test_connect_reachy_shows_what_to_paste_and_how_far_its_sound_gets(server):
+    words = recording(0.3, "Good morning to you.", 1).samples
+    async with bodies_page(server, viewport=PHONE) as (_, page):
+        await button(page, "Connect Reachy").click()
+        dialog = page.get_by_role("dialog")
+        await dialog.get_by_label("On this computer").check()  # No test may open a port to the network.
+        await button(dialog, "Connect").click()
+        settings = dict(line.split("=", 1) for line in (await dialog.locator(".setup code").inner_text()).splitlines())
+        url = settings["HF_REALTIME_WS_URL"]
+        assert url.startswith(f"{server.realtime_url}?token=")
+        with pytest.raises(InvalidStatus):
+            await connect(url[:-1], proxy=None)
+        await expect(dialog).to_contain_text("Something at 127.0.0.1 tried with a wrong token")
+        async with connect(url, proxy=None, max_queue=None) as app:
+            await expect(dialog).to_contain_text("Connected from 127.0.0.1")
+            await stream(app, 0 * words, expect(dialog).to_contain_text("reseat the microphone's flat cable"))
+            await stream(app, words, expect(dialog).to_contain_text("Words understood"))
+            assert await dialog.locator("meter").evaluate("meter => meter.value") > 0
+            tools = [{"type": "function", "name": "move_head", "parameters": {}}]
+            await app.send(json.dumps({"type": "session.update", "session": {"type": "realtime", "tools": tools}}))
+            await button(dialog, "Done").click()
+            await expect(button(page, "Look")).to_be_enabled()
+            await unfold(page, "Settings")
+            for part in (page.locator(ROBOT), page.get_by_text("Calibration", exact=True), page.get_by_label("Link")):
+                await expect(part).to_be_hidden()
+            await button(page, "Issue a new token").click()
+            await button(dialog, "Issue a new token").click()
+            await expect(dialog.locator(".setup code")).not_to_contain_text(url)
+            await asyncio.wait_for(app.wait_closed(), 60)
+            assert app.close_code == 1008

@@ -11,7 +11,7 @@ import httpx
 import pytest
 from support.bodies import AUTOMATIC, PERSON, Puppet, ended, mover_in, until
 from support.doors import dial, doors_of, knock
-from support.servers import TOKEN, in_own_network
+from support.servers import TOKEN, in_own_network, run_indwell
 from websockets.exceptions import ConnectionClosedError
 
 from indwell.bodies.actions import Step
@@ -110,6 +110,14 @@ async def test_the_settings_to_paste_connect_and_only_a_digest_is_kept(doors, tm
     shown = (await doors.http.get("/api/bodies")).text + (await doors.http.get("/api/pairing")).text
     kept = shown.encode() + b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert paired["token"].encode() not in kept and b"hf_of" not in kept
+
+
+def test_the_commands_print_the_settings_for_the_port_that_the_server_will_have(tmp_path):
+    (tmp_path / "config.toml").write_text("port = 4321")
+    assert "body connect mini" in run_indwell(tmp_path, "body", "add", "reachy", "mini", "--url", "127.0.0.1:9").stdout
+    printed = run_indwell(tmp_path, "body", "connect", "mini").stdout
+    assert re.fullmatch(r"INDWELL_TOKEN=\w{32} indwell relay ws://127\.0\.0\.1:4321 .*\n", printed)
+    assert json.loads((tmp_path / "bodies.json").read_text())["bodies"]["mini"]["options"]["url"].endswith(":9")
 
 
 async def test_the_owner_sees_who_was_turned_away(doors):
@@ -219,7 +227,7 @@ async def test_a_stop_holds_for_a_visitor_until_a_person_asks(tmp_path, away):
             bodies.leave(visitor)
         bodies.stop({})
         bodies.leave(visitor)
-        assert bodies.visit(VISITOR).held
+        assert bodies.visit(VISITOR.model_copy(update={"id": "app-2"})).held
     async with mover_in(tmp_path, virtual_clock=True) as mover:
         visitor = mover.bodies.visit(VISITOR)
         assert await ended(await mover.ask(visitor, [Step("sit")], AUTOMATIC)) == [("cancelled", "held")]

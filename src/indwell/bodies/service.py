@@ -94,8 +94,7 @@ class Bodies:
             self.permits.withdraw(body.id)
             self._tell(body.id)
         if only is None:
-            for away in self.permits.visitors - self.all.keys():
-                self.permits.withdraw(away)
+            self.permits.hold_visitors()
         if bodies:
             self.audit.write("stop", bodies[0].id if only else "", reached=[body.id for body in reached], **who)
         return reached
@@ -105,7 +104,7 @@ class Bodies:
         return self.permits.grant(body.id)
 
     def visit(self, entry: Entry) -> Body:
-        """A body for as long as its client stays connected. It is not stored. A stop holds for its `id` regardless."""
+        """A body for as long as its client stays connected. It is not stored, and reconnecting lifts no stop."""
         self._check_room(entry.id)
         body = self._made(entry)
         self.permits.arrive(entry.id)
@@ -130,7 +129,6 @@ class Bodies:
             entry = self._checked(entry)
             if self._live and issubclass(self._kinds[entry.kind], Ainekio):
                 await self.gateway.listen(self.roster.stored.network)
-            self.permits.visitors.discard(entry.id)
             self.permits.grant(entry.id)
             self._save(entry)
             self._admit(self._made(entry))

@@ -19,6 +19,12 @@ work = Typer(help="See what was asked for, and what came of it.", no_args_is_hel
 BodyId = Annotated[str, Argument(metavar="BODY")]
 WorkId = Annotated[str, Argument(metavar="ID")]
 POLL_S = 0.05
+_HEARING = {
+    "no_audio": "no audio arrives",
+    "only_zeros": "its microphone gives only zeros",
+    "audio": "audio arrives",
+    "understood": "words understood",
+}
 
 
 def _path(*parts: str) -> str:
@@ -53,7 +59,17 @@ def _pairs(words: list[str] | None) -> dict[str, Any]:
 
 
 def _show_token(answer: dict[str, Any]) -> None:
-    if "token" in answer:
+    if "setups" in answer:
+        first, *others = answer["setups"]
+        # Only the settings go to the standard output, so that it can be sent to a file.
+        print(f"{answer['directions']} The token is shown only now.\n", file=sys.stderr)
+        print(first["text"], flush=True)
+        if others:
+            addresses = ", ".join(each["address"] for each in others)
+            print(f"\nIf it cannot reach {first['address']}, use one of: {addresses}.", file=sys.stderr)
+        if not answer["lan"]:
+            print("\nThis works on this computer only. For another, or a Reachy Wireless, add --lan.", file=sys.stderr)
+    elif "token" in answer:
         print(
             f"Robot id: {answer['id']}\nToken:    {answer['token']}  (shown only now)\nGateway:  {answer['urls'][-1]}"
         )
@@ -74,21 +90,39 @@ def _show_work(records: list[dict[str, Any]], *, as_json: bool, one: bool = Fals
 
 @body.command()
 def add(
-    kind: Annotated[str, Argument(help="ainekio")],
+    kind: Annotated[str, Argument(help="ainekio, reachy, reachy-app or satellite.")],
     body_id: Annotated[str, Argument(metavar="ID")],
     settings: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...")] = None,
     name: Annotated[str | None, Option(help="What to call it aloud.")] = None,
+    url: Annotated[str | None, Option(help="Of a Reachy's daemon, such as http://reachy-mini.local:8000.")] = None,
     virtual: Annotated[bool, Option("--virtual", help="Emulate it inside Indwell.")] = False,
     profile: Annotated[str | None, Option(help="Whose conversation it joins.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Add a body. A real robot is given the token that this prints."""
+    """Add a body. A real Ainekio is given the token that this prints; `connect` makes one for the other kinds."""
     facts = {"kind": kind.lower(), "id": body_id, "name": name, "virtual": virtual, "profile": profile}
-    answer = _call("POST", "bodies", **_typed(_pairs(settings) | facts))
+    answer = _call("POST", "bodies", **_typed(_pairs(settings) | facts | ({} if url is None else {"url": url})))
     if as_json:
         return print(json.dumps(answer))
     print(f"Added {answer['id']}.")
+    if answer["takes_callers"]:
+        client = "its app" if answer["kind"] == "reachy-app" else "a relay"
+        print(f"`indwell body connect {answer['id']}` prints the settings for {client}.")
     return _show_token(answer)
+
+
+@body.command("connect")
+def connect_body(
+    body_id: BodyId,
+    lan: Annotated[
+        bool | None,
+        Option("--lan/--no-lan", help="It runs on another computer: open the network port.", show_default="as before"),
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print the settings for a Reachy or a satellite, with a new token. The old one ends at once."""
+    answer = _call("POST", "bodies", body_id, "token", **_typed({"lan": lan}))
+    return print(json.dumps(answer)) if as_json else _show_token(answer)
 
 
 @body.command("list")
@@ -100,7 +134,8 @@ def list_bodies(profile: options.Profile = None, as_json: options.AsJson = False
     for each in bodies:
         state = "not connected" if not each["connected"] else "moving" if each["moving"] else "connected"
         unknown = f"; {len(each['unknown'])} unknown, see `indwell work list`" if each["unknown"] else ""
-        print(printable(f"{each['id']:20} {each['kind']:8} {state}{unknown}  {' '.join(each['actions'])}".strip()))
+        state += f"; {_HEARING[each['presence']['stage']]}" if each["presence"] else ""
+        print(printable(f"{each['id']:20} {each['kind']:10} {state}{unknown}  {' '.join(each['actions'])}".strip()))
     return None if bodies else print("No bodies. Try `indwell body add ainekio rex --virtual`.", file=sys.stderr)
 
 

@@ -21,6 +21,7 @@ from indwell.errors import BadInput
 from indwell.server.body_views import Json, describer
 from indwell.server.callers import Owner, Visitor, asker_of
 from indwell.server.pairing_api import gateway_token
+from indwell.server.say_api import Said
 from indwell.server.work_api import WorkView, view_of
 from indwell.work.items import ID_PATTERN
 from indwell.work.movement import MAX_STEPS
@@ -118,10 +119,14 @@ def driving_routes(companion: Companion) -> APIRouter:
         return described(bodies.get(body_id, profile))
 
     @router.post("/{body_id}/say")
-    async def say(body_id: str, words: Words, profile: Visitor, request: Request) -> Delivery:
-        """Answers when the speech is over."""
+    async def say(body_id: str, words: Words, profile: Visitor, request: Request) -> Delivery | Said:
+        """Answers when the speech is over. A Reachy or a satellite answers as `POST /api/say` does."""
         body = bodies.get(body_id, profile)
         conversation = await companion.conversation_of(body.entry.profile)
+        if body.takes_callers:
+            said = await conversation.announcer.say(checked_message(words.text), body.id, kept=False)
+            bodies.audit.write("spoke", body.id, state=said.state, **asker_of(request).facts)
+            return Said(id=said.id, state=said.state)
         delivery = await say_through(body, conversation, checked_message(words.text))
         bodies.audit.write("spoke", body.id, **asdict(delivery), **asker_of(request).facts)
         return delivery

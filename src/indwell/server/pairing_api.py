@@ -10,24 +10,32 @@ from pydantic import BaseModel, Field
 from indwell.app.companion import Companion
 from indwell.bodies.ainekio.robot import Ainekio
 from indwell.bodies.body import Body
-from indwell.bodies.reachy.app import ReachyApp
 from indwell.errors import BadInput
 from indwell.network import address_text, lan_addresses
 from indwell.server.body_door import FAULT, BodyDoor
 from indwell.server.body_views import Json, describer
 from indwell.server.callers import Owner
 
-# Not in HF_TOKEN: the app hands that to Hugging Face for its downloads, and its owner may need the real one there.
-_APP_SETTINGS = """\
-HF_REALTIME_CONNECTION_MODE=local
-HF_REALTIME_WS_URL=ws://{address}/v1/realtime?token={token}
-REALTIME_TRANSCRIPTION_LANGUAGE={language}"""
-_APP_DIRECTIONS = (
+# Each is what to do, and the text to do it with.
+_APP = (
     "Put these lines in the conversation app's `.env` file, which overrides its environment, and start the app again. "
-    "Leave `HF_TOKEN` as it is."
+    "Leave `HF_TOKEN` as it is.",
+    # Not in HF_TOKEN: the app hands that to Hugging Face for its downloads, and its owner may need the real one there.
+    "HF_REALTIME_CONNECTION_MODE=local\n"
+    "HF_REALTIME_WS_URL=ws://{address}/v1/realtime?token={token}\n"
+    "REALTIME_TRANSCRIPTION_LANGUAGE={language}",
 )
-_RELAY_COMMAND = "INDWELL_TOKEN={token} indwell relay ws://{address}"
-_RELAY_DIRECTIONS = "Run this on the computer that has the microphone and the loudspeaker."
+_RELAY = "INDWELL_TOKEN={token} indwell relay ws://{address}"
+_SATELLITE = ("Run this on the computer that has the microphone and the loudspeaker.", _RELAY)
+_LITE = (
+    "Run this on this computer, to hear and speak through the robot's sound card.",
+    _RELAY + ' --microphone "Reachy Mini Audio" --speaker "Reachy Mini Audio"',
+)
+_WIRELESS = (
+    "Install the relay on board the robot (see `docs/audio.md`), and run this there with the apps' Python.",
+    "INDWELL_TOKEN={token} python -m indwell.relay ws://{address} "
+    "--microphone alsa:reachymini_audio_src --speaker alsa:reachymini_audio_sink --camera reachy",
+)
 
 
 class Pairing(BaseModel, extra="forbid"):
@@ -46,10 +54,8 @@ def _addresses(body: Body, door: BodyDoor, request: Request, main_port: int) -> 
 
 def _setup(body: Body, token: str, addresses: list[str], language: str) -> Json:
     """What to paste for each address, and where."""
-    if isinstance(body, ReachyApp):
-        directions, text = _APP_DIRECTIONS, _APP_SETTINGS
-    else:
-        directions, text = _RELAY_DIRECTIONS, _RELAY_COMMAND
+    guides = {"reachy-app": _APP, "reachy": _WIRELESS if body.entry.lan else _LITE}
+    directions, text = guides.get(body.entry.kind, _SATELLITE)
     setups = [{"address": at, "text": text.format(address=at, token=token, language=language)} for at in addresses]
     return {"token": token, "directions": directions, "setups": setups}
 

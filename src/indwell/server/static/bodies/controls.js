@@ -26,7 +26,8 @@ function group(bodyId, risk) {
   return { root, update: ({ declarations }) => rows.show(declarations) };
 }
 
-function deliveryOf({ synthesised_s: made, played_s: played, completed, reason }) {
+function deliveryOf({ synthesised_s: made, played_s: played, completed, reason, state }) {
+  if (state) return state === "completed" ? "Said." : `Not finished (${state}).`;
   if (completed) return `Said, in ${duration(played)}.`;
   return `Not finished${reason ? ` (${spaced(reason)})` : ""}: ${duration(played)} of ${duration(made)} was played.`;
 }
@@ -39,8 +40,10 @@ export function bindControls(parts, bodyId) {
     const delivery = await say(bodyId, parts.say.elements.text.value).finally(() => setText(parts.said, ""));
     setText(parts.said, deliveryOf(delivery));
   });
-  return ({ connected, declarations }) => {
-    parts.controls.disabled = parts.say.querySelector("button").disabled = !connected;
+  return ({ connected, declarations, presence, takes_callers: takesCallers }) => {
+    parts.idle.hidden = !takesCallers || connected || parts.controls.children.length > 0;
+    parts.controls.disabled = !connected;
+    parts.say.querySelector("button").disabled = takesCallers ? !presence : !connected;
     // A dropped link must not cost what was typed.
     if (!connected && !declarations.length) return;
     const sorted = Object.keys(GROUPS).map((risk) => ({ risk, declarations: declarations.filter((each) => each.risk === risk) }));

@@ -1,6 +1,6 @@
 // What a robot signs in with, ready to copy.
 
-import { element } from "../common/dom.js";
+import { element, withCode } from "../common/dom.js";
 
 const COPIED_MS = 2000;
 
@@ -19,6 +19,21 @@ function copyable(label, value) {
     setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
   });
   return element("div", { class: "copyable" }, element("b", {}, label), code, button);
+}
+
+/** The settings or command that the server wrote, for a choice of this computer's addresses. */
+export function showSetup(container, { directions, setups, lan }) {
+  const select = element("select", {}, ...setups.map(({ address }) => element("option", {}, address)));
+  const settings = element("div", { class: "setup" });
+  const show = () => settings.replaceChildren(copyable("Settings", setups[select.selectedIndex].text));
+  select.addEventListener("change", show);
+  show();
+  container.replaceChildren(
+    element("p", {}, ...withCode(directions)),
+    ...(lan ? [element("label", {}, "This computer's address on your network", select)] : []),
+    settings,
+    element("p", { class: "hint" }, "The token is shown only this once. It opens the conversation and nothing else."),
+  );
 }
 
 export function showCredentials(container, { id, token, urls: [loopback, ...onLan] }) {

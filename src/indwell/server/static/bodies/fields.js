@@ -49,6 +49,7 @@ export function commandForm({ properties = {}, required = [] }, button) {
     const { input, read } = fieldFor(schema);
     const isFlag = input.type === "checkbox";
     const title = schema.title ?? titled(name);
+    if (schema.description) input.title = schema.description;
     Object.assign(input, { name, required: required.includes(name) && !isFlag });
     return { name, read, label: isFlag ? element("label", { class: "check" }, input, title) : element("label", {}, title, input) };
   });

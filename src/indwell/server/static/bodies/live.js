@@ -1,7 +1,9 @@
 // What a body reports: its drawing, vital signs, latest still and events.
 
 import { element, setText } from "../common/dom.js";
+import { bindChecks } from "./checks.js";
 import { createDrawing } from "./drawing.js";
+import { kindOf } from "./kinds.js";
 import { light } from "./roster.js";
 import { Rows } from "../common/rows.js";
 import { stillUrl } from "./store.js";
@@ -17,7 +19,10 @@ const EVENTS = {
   asset_missing: "It lacks a motion, face or sound that was asked for",
 };
 
-function factsOf({ id, profile, virtual, connected, state }) {
+const degrees = (angle) => Number.isFinite(angle) && `${Math.round(angle)}°`;
+
+function factsOf(body) {
+  const { id, profile, connected, options, lan, state } = body;
   const vitals = connected && {
     Battery: state.battery_v && `${state.battery_v.toFixed(1)} V`,
     Signal: state.signal_dbm && `${state.signal_dbm} dBm`,
@@ -25,14 +30,23 @@ function factsOf({ id, profile, virtual, connected, state }) {
     Firmware: state.firmware,
     Servos: state.servos,
     "Dropped messages": state.dropped_messages,
+    "Head yaw": degrees(state.pose?.yaw),
+    "Head pitch": degrees(state.pose?.pitch),
+    Faces: "following" in state && (state.following ? "Followed" : "Ignored"),
+    "Daemon version": state.daemon_version,
   };
-  return Object.entries({ ...vitals, Kind: virtual ? "Virtual" : "Physical", Id: id, Profile: profile }).filter(([, value]) => value);
+  const fixed = { Kind: kindOf(body), Id: id, Profile: profile, Daemon: options.url, Token: lan && "For the network" };
+  return Object.entries({ ...vitals, ...fixed }).filter(([, value]) => value);
 }
 
-function adviceOn({ connected, stopped, virtual, has_token: hasToken, state }) {
-  if (!connected) return hasToken || virtual ? "Waiting for it to connect." : "It has no token, so it cannot connect.";
+function adviceOn({ kind, connected, stopped, virtual, visiting, actions, has_token: hasToken, state }) {
+  if (state.fault) return state.fault;
+  if (state.held_by) return `Another app, ${state.held_by}, has the robot. Indwell waits until it lets go.`;
+  if (!connected) return hasToken || virtual || kind === "reachy" ? "Waiting for it to connect." : "It has no token, so it cannot connect.";
   if (state.calibrating) return "It takes no movements until you leave calibration.";
-  return state.setting_fault ?? (stopped ? "It stays still until a person asks it to move." : "");
+  if (state.setting_fault) return state.setting_fault;
+  if (stopped && actions.length) return "It stays still until a person asks it to move.";
+  return visiting ? "It has no token of its own, and is listed only while it is connected. Connect Reachy gives it a narrower one." : "";
 }
 
 const factRow = ([name, value]) => ({ root: element("div", {}, element("dt", {}, name), element("dd", {}, String(value))) });
@@ -54,15 +68,18 @@ export function bindLive(parts) {
   const drawing = createDrawing();
   const facts = new Rows(parts.facts, factRow);
   const events = new Rows(parts.events, eventRow);
+  const showChecks = bindChecks(parts.checks);
   parts.figure.prepend(drawing.root);
   return (body) => {
     const { pose, face, doing, events: reported = [] } = body.state;
     const motion = doing ? (body.declarations.find(({ name }) => name === doing)?.risk ?? "stationary") : "none";
-    drawing.show({ pose, face, motion, connected: body.connected });
+    if (body.kind === "ainekio") drawing.show({ pose, face, motion, connected: body.connected });
     setText(parts.name, body.name);
     light(parts.status, body);
     facts.show(factsOf(body));
     setText(parts.advice, adviceOn(body));
+    parts.hearing.hidden = !body.takes_callers || !(body.has_token || body.presence);
+    showChecks(body);
     showStill(parts, body);
     events.show(reported.toReversed());
     setText(parts.eventCount, String(reported.length));

@@ -6,20 +6,23 @@ import { byId, setText } from "../common/dom.js";
 import { showNavigation } from "../common/navigation.js";
 import { readActivity } from "./activity.js";
 import { bindAudit } from "./audit.js";
+import { bindTroubles } from "./checks.js";
+import { openConnecting, updateConnecting } from "./connecting.js";
 import { createDrawing } from "./drawing.js";
 import { bindNetwork } from "./network.js";
 import { Pairing } from "./pairing.js";
 import { createPanel } from "./panel.js";
 import { showRoster } from "./roster.js";
 import { Rows } from "../common/rows.js";
-import { addBody, listBodies, readNetwork } from "./store.js";
+import { addBody, listBodies, readNetwork, readPairing } from "./store.js";
 import { freeId } from "./words.js";
 
 const POLL_MS = 500;
 const VIRTUAL_NAME = "Virtual robot";
 
 const latest = new Latest();
-const panels = new Rows(byId("chosen"), ({ body }) => createPanel(body.id, caller), ({ body }) => body.id);
+const panels = new Rows(byId("chosen"), ({ body }) => createPanel(body, caller), ({ body }) => `${body.id} ${body.kind} ${body.visiting}`);
+const showTroubles = bindTroubles(byId("troubles"));
 const followInAudit = bindAudit();
 let caller = null;
 let bodies = [];
@@ -41,12 +44,16 @@ async function refresh() {
   const isLatest = latest.begin();
   try {
     caller ??= await readNetwork();
-    const listed = await listBodies();
+    const [listed, door] = await Promise.all([listBodies(), caller.owner && readPairing()]);
     const body = listed.find(({ id }) => `#${id}` === location.hash) ?? listed[0];
     const activity = body && (await readActivity(body));
     if (!isLatest()) return;
     bodies = listed;
     show(body, activity);
+    if (door) {
+      showTroubles(door);
+      updateConnecting(bodies, door);
+    }
     byId("stale").hidden = true;
   } catch (error) {
     byId("stale").hidden = false;
@@ -79,5 +86,6 @@ bindAction(byId("add-physical"), "click", () => {
   pairing.update(bodies);
   return pairing.open();
 });
+bindAction(byId("connect-reachy"), "click", () => openConnecting());
 addEventListener("hashchange", refresh);
 poll();

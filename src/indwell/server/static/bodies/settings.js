@@ -4,6 +4,7 @@ import { bindAction } from "../common/actions.js";
 import { showAlert } from "../common/alerts.js";
 import { confirmed } from "../common/confirm.js";
 import { fromTemplate, setText } from "../common/dom.js";
+import { openConnecting } from "./connecting.js";
 import { showCredentials } from "./credentials.js";
 import { changeBody, removeBody, revokeToken, rotateToken, testFalseMotion } from "./store.js";
 
@@ -15,7 +16,7 @@ const ROTATING = {
 };
 const REVOKING = {
   title: "Revoke the token?",
-  text: ["The robot is cut off now, and cannot connect until you issue a new token."],
+  text: ["Whatever uses it is cut off now, and cannot connect until you issue a new token."],
   action: "Revoke",
 };
 const REMOVING = {
@@ -24,20 +25,28 @@ const REMOVING = {
   action: "Remove",
 };
 
-function fill(fields, { name, policy, options }) {
-  fields.name.value = name;
-  for (const option of ["microphone", "link", "volume"]) fields[option].value = options[option] ?? "";
-  for (const rule of POLICY) fields[rule].checked = policy[rule];
+/** The fields of the options that this kind of body has. */
+const optionFields = (fields, { options }) => Object.keys(options).map((name) => fields[name]).filter(Boolean);
+
+function fill(fields, body) {
+  fields.name.value = body.name;
+  for (const field of optionFields(fields, body)) {
+    if (field.type === "checkbox") field.checked = body.options[field.name];
+    else field.value = body.options[field.name] ?? "";
+  }
+  for (const rule of POLICY) fields[rule].checked = body.policy[rule];
 }
 
-const read = (fields) => ({
+function valueOf(field) {
+  if (field.type === "checkbox") return field.checked;
+  if (!field.value) return null;
+  return field.type === "number" ? field.valueAsNumber : field.value;
+}
+
+const read = (fields, body) => ({
   name: fields.name.value,
   policy: Object.fromEntries(POLICY.map((rule) => [rule, fields[rule].checked])),
-  options: {
-    microphone: fields.microphone.value || null,
-    link: fields.link.value,
-    volume: fields.volume.value ? fields.volume.valueAsNumber : null,
-  },
+  options: Object.fromEntries(optionFields(fields, body).map((field) => [field.name, valueOf(field)])),
 });
 
 async function runTest(output) {
@@ -48,10 +57,13 @@ async function runTest(output) {
   setText(output, `${verdict}: ${mistakes}, and ${result.understood} of ${result.commands} commands understood.`);
 }
 
-function bindRemovals(parts, id, nameOf) {
-  const ask = (button, question, action) =>
-    bindAction(button, "click", async () => (await confirmed({ ...question, quote: nameOf() })) && action());
-  ask(parts.rotate, ROTATING, async () => showCredentials(parts.credentials, { id, ...(await rotateToken(id)) }));
+function bindRemovals(parts, id, bodyNow) {
+  const agrees = (question) => confirmed({ ...question, quote: bodyNow().name });
+  const ask = (button, question, action) => bindAction(button, "click", async () => (await agrees(question)) && action());
+  bindAction(parts.rotate, "click", async () => {
+    if (bodyNow().takes_callers) openConnecting(bodyNow());
+    else if (await agrees(ROTATING)) showCredentials(parts.credentials, { id, ...(await rotateToken(id)) });
+  });
   ask(parts.revoke, REVOKING, async () => {
     await revokeToken(id);
     parts.credentials.replaceChildren();
@@ -68,12 +80,12 @@ export function bindSettings(container, id) {
   container.append(parts.root);
   parts.form.addEventListener("input", () => (edited = true));
   bindAction(parts.form, "submit", async () => {
-    await changeBody(id, read(parts.form.elements));
+    await changeBody(id, read(parts.form.elements, body));
     edited = false;
     showAlert("Settings saved.");
   });
   bindAction(parts.test, "click", () => runTest(parts.tested));
-  bindRemovals(parts, id, () => body.name);
+  bindRemovals(parts, id, () => body);
   return (latest) => {
     body = latest;
     const settings = JSON.stringify([body.name, body.policy, body.options]);
@@ -81,8 +93,8 @@ export function bindSettings(container, id) {
       fill(parts.form.elements, body);
       filledWith = settings;
     }
-    parts.volume.hidden = body.state.servos !== 12;
-    parts.noWakeWord.hidden = !body.connected || body.state.wake_ready;
+    parts.volume.hidden = body.state.servos !== 12 && body.kind !== "reachy";
+    parts.noWakeWord.hidden = body.kind !== "ainekio" || !body.connected || body.state.wake_ready;
     parts.rotate.hidden = body.virtual;
     parts.revoke.hidden = body.virtual || !body.has_token;
   };

@@ -15,10 +15,10 @@ const send = (method, path, json) => request(path, { method, json });
 const freshId = () => `page_${[...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("")}`;
 
 export const listBodies = () => requestJson("/api/bodies");
-export const addBody = (body) => post("/api/bodies", { kind: "ainekio", ...body });
+export const addBody = (body) => post("/api/bodies", { kind: "ainekio", ...body }, { patient: true });
 export const changeBody = (id, changes) => send("PATCH", bodyPath(id), changes);
 export const removeBody = (id) => send("DELETE", bodyPath(id));
-export const rotateToken = (id) => post(`${bodyPath(id)}/token`);
+export const rotateToken = (id, pairing) => post(`${bodyPath(id)}/token`, pairing);
 export const revokeToken = (id) => send("DELETE", `${bodyPath(id)}/token`);
 export const say = (id, text) => post(`${bodyPath(id)}/say`, { text }, { patient: true });
 export const calibrate = (id, message) => post(`${bodyPath(id)}/calibration`, message);
@@ -34,5 +34,6 @@ export const resolveWork = (id, state) => send("POST", `${workPath(id)}/resolve`
 
 export const listAudit = (body) => requestJson(`/api/audit?${new URLSearchParams({ limit: AUDIT_SHOWN, ...(body && { body }) })}`);
 export const readNetwork = () => requestJson("/api/robot-network");
+export const readPairing = () => requestJson("/api/pairing");
 export const saveNetwork = (network) => send("PUT", "/api/robot-network", network);
 export const testFalseMotion = () => post("/api/false-motion-test", undefined, { patient: true });

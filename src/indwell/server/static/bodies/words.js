@@ -24,12 +24,15 @@ export function listed(facts) {
 }
 
 /** A body's state in a word or two, and the colour of its lamp. */
-export function statusOf({ connected, moving, stopped, state }) {
+export function statusOf({ connected, moving, stopped, actions, state }) {
   if (!connected) return { text: "Not connected", health: "unreachable" };
   if (state.calibrating) return { text: "Calibrating", health: "starting" };
+  if (state.yielding) return { text: "Yielding", health: "starting" };
   if (moving) return { text: "Moving", health: "ready" };
   if (state.speaking) return { text: "Speaking", health: "ready" };
-  return stopped ? { text: "Stopped", health: "starting" } : { text: "Ready", health: "ready" };
+  if (state.asleep) return { text: "Asleep", health: "ready" };
+  // What cannot move has nothing to hold.
+  return stopped && actions.length ? { text: "Stopped", health: "starting" } : { text: "Ready", health: "ready" };
 }
 
 /** An id that none of `bodies` has. The server ignores letter case, and the firmware wants it short. */
