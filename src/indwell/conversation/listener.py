@@ -9,17 +9,17 @@ import numpy as np
 
 from indwell.audio import MAX_UTTERANCE_S, Samples
 from indwell.conversation import events
-from indwell.conversation.doors import Door, Spoken
+from indwell.conversation.doors import Spoken
 from indwell.conversation.history import Entry, new_id
 from indwell.conversation.prospect import Prospect
 from indwell.conversation.service import Conversation
 from indwell.conversation.turn_taking import ONSET_HOPS, Effect, TurnTaker
+from indwell.conversation.waking import Speaker, WakeGate
 from indwell.errors import BadInput, ModelFailed, Unavailable
-from indwell.hearing.activity import HOP_S
+from indwell.hearing.activity import HOP_S, Activity
 from indwell.hearing.microphone import Microphone
 from indwell.hearing.transcript import Transcript
 from indwell.hearing.utterance import Utterance
-from indwell.models.arbiter import Urgency
 from indwell.tasks import Tasks
 
 FRAME_S = 0.02
@@ -29,11 +29,10 @@ DRAFT_LEAD_S = 0.7
 """A reply is not started sooner than this before its turn could end."""
 
 
-class Responder(Protocol):
+class Responder(Speaker, Protocol):
     """The speaking half of a call, as the listener sees it."""
 
     scene: str
-    door: Door
 
     @property
     def interruptible(self) -> bool: ...
@@ -50,6 +49,7 @@ class Listener:
         self, conversation: Conversation, responder: Responder, rate: int, emit: events.Emit, tasks: Tasks
     ) -> None:
         self.turns = TurnTaker()
+        self.gate = WakeGate(conversation, responder, self.turns, emit, tasks)
         self.microphone = Microphone(rate, conversation.ears.speech_model())
         self._conversation = conversation
         self._responder = responder
@@ -108,7 +108,7 @@ class Listener:
 
     async def commit(self) -> None:
         """The client says that the turn is over."""
-        if not self._buffered_s:
+        if not self._buffered_s or self.gate.asleep:
             raise BadInput("There is no audio to commit. Append some first.", code="input_audio_buffer_commit_empty")
         self._stop_starving()
         self.turns.reset()
@@ -129,11 +129,14 @@ class Listener:
         self._utterance = Utterance(self._conversation.ears)
 
     def close(self) -> None:
+        self.gate.close()
         self._stop_starving()
 
     def _step(self, samples: Samples) -> None:
         audio, activities = self.microphone.hear(samples)
         self._position_s += len(samples) / self.microphone.rate
+        if self.gate.engaged and not self._admits(audio, activities):
+            return
         self._utterance.add(audio, activities)
         for activity in activities:
             self.turns.replying = self._responder.interruptible
@@ -145,6 +148,16 @@ class Listener:
             self._apply(effects)
         if self.turns.automatic and not self.turns.open and self._utterance.trailed_off:
             self._utterance = self._utterance.successor()  # A sound too brief to begin a turn.
+
+    def _admits(self, audio: Samples, activities: list[Activity]) -> bool:
+        phrase = self.gate.hear(audio, activities)
+        if self.turns.overheard and not self.gate.overhears:
+            self.clear()
+        if phrase is not None:
+            self._utterance = Utterance(self._conversation.ears, phrase)
+            self._spoken = Spoken(self._loop.time(), over_reply=self._responder.replying)
+            self._apply(self.turns.summon())
+        return phrase is None and (self.gate.overhears or not self.gate.asleep)
 
     def _apply(self, effects: list[Effect]) -> None:
         for effect in effects:
@@ -169,6 +182,7 @@ class Listener:
                 case Effect.ABANDON:
                     self._emit(events.SpeechStopped(self._item_id, self._position_s))
                     self._emit(events.HeardNothing())
+                    self.gate.heard_nothing()
                     self._responder.discard()
                     self._forget()
 
@@ -187,13 +201,17 @@ class Listener:
     async def _pass(self, final: asyncio.Future[Transcript] | None) -> None:
         self._transcribing += 1
         try:
-            heard, self._failure = await self._utterance.transcribe(Urgency.HEARING), None
+            heard, called = await self.gate.transcribe(self._utterance, self._spoken.began_at, ended=bool(final))
+            self._failure = None
         except ModelFailed as error:
-            heard, self._failure = Transcript(), error
+            heard, called, self._failure = Transcript(), False, error
         finally:
             self._transcribing -= 1
         is_final, door = final is not None and final is self._heard, self._responder.door
-        self._conversation.overhear(heard.text, self._item_id, door.name, whole=is_final, spoken=self._spoken)
+        if called and self.turns.open:
+            self._apply(self.turns.summon())
+        if not self.turns.overheard or self._conversation.moving:
+            self._conversation.overhear(heard.text, self._item_id, door.name, whole=is_final, spoken=self._spoken)
         if self._conversation.own_voice.explains(heard.text, self._spoken.began_at, other_than=door):
             heard = Transcript()
         if final and is_final:
@@ -246,6 +264,7 @@ class Listener:
         entry = Entry("user", heard.text, self._item_id, spoken=replace(self._spoken, confidence=heard.confidence))
         turn = events.Heard(entry, heard.language, self._utterance.seconds)
         self._forget()
+        self.gate.renew()
         self._responder.answer(turn, failure, marks)
 
     def _forget(self) -> None:
@@ -262,7 +281,7 @@ class Listener:
                 self._step(np.zeros(round(FRAME_S * self.microphone.rate), np.float32))
             self._starve_after(FRAME_S)
 
-        if self.turns.open and self.turns.automatic:
+        if (self.turns.open or self.gate.undecided) and self.turns.automatic:
             self._starving = self._loop.call_later(seconds, pad)
 
     def _stop_starving(self) -> None:

@@ -15,6 +15,10 @@ NOISE_OVER_AFTER_S = 0.5
 OVERDUE_S = 0.6
 """How long a turn that is over may wait for its reply's first sound, or for a noise to end."""
 MAX_UNCONFIRMED_S = 6
+MAX_OVERHEARD_S = 12
+OVERHEARD_SILENCE_S = 0.2
+OVERHEARD_PARTIAL_S = 2
+"""A room's talk may go on all day, so it is transcribed once at its start, and then only at its pauses."""
 
 
 class Effect(Enum):
@@ -37,6 +41,7 @@ class Effect(Enum):
 @dataclass
 class _Turn:
     confirmed: bool
+    overheard: bool = False
     age_s: float = 0
     quiet_s: float = 0
     untranscribed_s: float = 0
@@ -53,6 +58,10 @@ class TurnTaker:
         """Otherwise the client says when a turn is over."""
         self.replying = False
         self.whisper_busy = False
+        self.asleep = False
+        """Speech that begins now is only overheard: it is no turn unless `summon` makes it one."""
+        self.unhurried = False
+        """Whether nothing that is overheard can be urgent."""
         self._turn: _Turn | None = None
         self._onset = 0
         self._onset_gap = 0
@@ -64,6 +73,10 @@ class TurnTaker:
     @property
     def confirmed(self) -> bool:
         return self._turn is not None and self._turn.confirmed
+
+    @property
+    def overheard(self) -> bool:
+        return self._turn is not None and self._turn.overheard
 
     @property
     def age_s(self) -> float:
@@ -82,12 +95,13 @@ class TurnTaker:
         turn.age_s += HOP_S
         turn.untranscribed_s += HOP_S
         turn.unsure = activity is Activity.UNSURE
-        if not turn.confirmed and turn.age_s > MAX_UNCONFIRMED_S:
+        if not turn.confirmed and turn.age_s > (MAX_OVERHEARD_S if turn.overheard else MAX_UNCONFIRMED_S):
             return self._end(Effect.RESUME)
         if activity is Activity.VOICE and turn.age_s < MAX_UTTERANCE_S:
             return self._voice(turn)
         turn.quiet_s += HOP_S
-        if not turn.transcribing_end and turn.quiet_s > FIRST_SILENCE_S - 1e-6:
+        silence_s = OVERHEARD_SILENCE_S if self.unhurried else FIRST_SILENCE_S
+        if not turn.transcribing_end and turn.quiet_s > silence_s - 1e-6:
             turn.transcribing_end, turn.untranscribed_s = True, 0
             return [Effect.TRANSCRIBE]
         return self._settle()
@@ -98,10 +112,18 @@ class TurnTaker:
             return []
         if final:
             turn.has_words = has_words
-        if not turn.confirmed and has_words and (interrupts or not self.replying):
+        if not (turn.confirmed or turn.overheard) and has_words and (interrupts or not self.replying):
             turn.confirmed = True
             return [Effect.BEGIN]
         return self._settle()
+
+    def summon(self) -> list[Effect]:
+        """The wake word was said: the user has the turn, whatever else is going on."""
+        if self.confirmed:
+            return []
+        self._turn = self._turn or _Turn(confirmed=True)
+        self._turn.confirmed, self._turn.overheard = True, False
+        return [Effect.BEGIN]
 
     def judged(self, wait_s: float) -> list[Effect]:
         if self._turn:
@@ -121,6 +143,9 @@ class TurnTaker:
         self._onset_gap = 0
         if self._onset < ONSET_HOPS:
             return []
+        if self.asleep:
+            self._turn = _Turn(confirmed=False, overheard=True)
+            return []
         over_reply = self.replying and self.automatic
         self._turn = _Turn(confirmed=not over_reply)
         return [Effect.PAUSE if over_reply else Effect.BEGIN]
@@ -128,10 +153,13 @@ class TurnTaker:
     def _voice(self, turn: _Turn) -> list[Effect]:
         turn.quiet_s = 0
         if turn.transcribing_end:
-            self._turn = _Turn(turn.confirmed, turn.age_s, untranscribed_s=turn.untranscribed_s)
+            self._turn = _Turn(turn.confirmed, turn.overheard, turn.age_s, untranscribed_s=turn.untranscribed_s)
             return [Effect.REOPEN]
         # Long speech is transcribed less often: each pass costs more, and matters less.
-        if turn.untranscribed_s >= PARTIAL_EVERY_S * min(3, max(1, turn.age_s / 5)) and not self.whisper_busy:
+        due = turn.untranscribed_s >= PARTIAL_EVERY_S * min(3, max(1, turn.age_s / 5))
+        if self.unhurried:
+            due = turn.untranscribed_s >= OVERHEARD_PARTIAL_S and turn.age_s < 2 * OVERHEARD_PARTIAL_S
+        if due and not self.whisper_busy:
             turn.untranscribed_s = 0
             return [Effect.TRANSCRIBE_PARTIAL]
         return []

@@ -20,15 +20,18 @@ SETTLE_AFTER_S = 14
 """Past this, the start is transcribed for good, so the cost of a pass stays bounded."""
 SEGMENT_S = (5, 25)
 UNSETTLED_S = 3
+OPENING_OVERLAP = round(0.1 * HEARING_RATE)
 
 
 class Utterance:
-    def __init__(self, ears: Ears) -> None:
-        self.seconds = 0.0
+    def __init__(self, ears: Ears, opening: Samples = SILENCE) -> None:
+        """The `opening` is what was heard before it was known to be wanted."""
+        self.seconds = len(opening) / HEARING_RATE
         self._ears = ears
         self._lead_in = SILENCE
-        self._blocks: list[Samples] = []
-        self._quiet_hops = KEPT_QUIET_HOPS + 1
+        self._blocks = [opening] if len(opening) else []
+        self._opening = max(0, len(opening) - OPENING_OVERLAP)
+        self._quiet_hops = 0 if len(opening) else KEPT_QUIET_HOPS + 1
         self._settled: list[str] = []
         self._settling = asyncio.Lock()
         self._guess = ""
@@ -37,6 +40,15 @@ class Utterance:
     def trailed_off(self) -> bool:
         """Whether it holds a sound that is clearly over."""
         return bool(self._blocks) and self._quiet_hops * HOP > LEAD_IN
+
+    @property
+    def has_opening(self) -> bool:
+        return self._opening > 0
+
+    def drop_opening(self) -> None:
+        if not self._settled:
+            self._blocks = [self._joined()[self._opening :]]
+        self._opening, self._guess = 0, ""
 
     def add(self, samples: Samples, activities: list[Activity]) -> None:
         """Long silences are left out: Whisper invents words for them."""
