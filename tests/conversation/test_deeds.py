@@ -12,7 +12,7 @@ from indwell.bodies.roster import Policy
 from indwell.bodies.speech import Delivery, Speech
 from indwell.bodies.words import Reader
 from indwell.conversation import events
-from indwell.conversation.body_call import say_through
+from indwell.conversation.announcer import say_through
 from indwell.conversation.history import Entry
 from indwell.conversation.turn import take_turn
 from indwell.models.language_model import ToolCall

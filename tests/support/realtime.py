@@ -54,10 +54,23 @@ class Client:
         self.sdk.session.update(session={"type": "realtime", **session})
         return self.until("session.updated").session
 
-    def write(self, text, role="user"):
-        item = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
-        self.sdk.conversation.item.create(item=item)
+    def write(self, text, role="user", **options):
+        return self.add({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}, **options)
+
+    def add(self, item, **options):
+        self.sdk.conversation.item.create(item=item, **options)
         return self.until("conversation.item.done").item
+
+    def ask(self, text, **options):
+        self.write(text)
+        return self.respond(**options)
+
+    def refusal(self, **event):
+        """The code of the error that this event earns."""
+        self.socket.send(json.dumps(event))
+        while (answer := self.next()).type != "error":
+            pass
+        return answer.error.code
 
     def say(self, sound):
         for start in range(0, len(sound.samples), sound.rate // 10):
@@ -81,6 +94,10 @@ def realtime(server):
         yield client
         client.update()  # Whatever is still on its way is validated too.
         assert client.open_response is None
+
+
+def calls_of(response):
+    return [item for item in response.output if item.type == "function_call"]
 
 
 def text_of(response):

@@ -46,6 +46,15 @@ def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
+def _bounded(schema: Any) -> Any:
+    """A small model that is left to end a text or a list by itself may never do so."""
+    if not isinstance(schema, dict):
+        return schema
+    limits = {"string": {"maxLength": 80}, "array": {"maxItems": 5}, "object": {"additionalProperties": False}}
+    limit = limits.get(kind, {}) if isinstance(kind := schema.get("type"), str) and "enum" not in schema else {}
+    return limit | {key: _bounded(value) for key, value in schema.items()}
+
+
 def server_orders(folder: Path, threads: int) -> dict[str, Any]:
     return {"model": str(next(folder.glob("*.gguf"))), "threads": threads, "context_tokens": CONTEXT_TOKENS}
 
@@ -125,22 +134,21 @@ class EmbeddedModel:
         """The tools come after the conversation, so that its cache survives. A grammar holds the answer to them."""
         functions = [tool["function"] for tool in tools]
         menu = "\n".join(f"{each['name']}: {each.get('description', '')}" for each in functions)
-        shown = "" if required else f"\n{_FORMS}"
-        asked = Message("user", f"{messages[-1].content}\n\n({rule}\n{menu}{shown})")
-        shapes = [_object(name={"const": each["name"]}, arguments=each["parameters"]) for each in functions]
-        calls = {"type": "array", "items": {"anyOf": shapes}, "minItems": 1, "maxItems": 1 if required else MAX_CALLS}
+        asked = Message("user", f"{messages[-1].content}\n\n({rule}\n{menu}\n{'' if required else _FORMS})")
+        call = {"anyOf": [_object(name={"const": f["name"]}, arguments=_bounded(f["parameters"])) for f in functions]}
+        calls = {"type": "array", "items": call, "minItems": 1, "maxItems": MAX_CALLS}
         # It first says whether anything is asked for. Given only a list to fill, a model fills it.
         forms = [_object(asked_for={"const": False}), _object(asked_for={"const": True}, calls=calls)]
         tokens, closing = await self._encode([*messages[:-1], asked])
         options = {
-            "json_schema": {"anyOf": forms[required:]},
+            "json_schema": call if required else {"anyOf": forms},
             "n_predict": MAX_CALL_TOKENS,
             "temperature": 0,
             "return_tokens": True,
         }
-        result = await self._complete(Urgency.REPLY, tokens + closing, options)
+        text = await self._text((await self._complete(Urgency.REPLY, tokens + closing, options))["tokens"][:-1])
         try:
-            return _Choice.model_validate_json(await self._text(result["tokens"][:-1])).calls
+            return [ToolCall.model_validate_json(text)] if required else _Choice.model_validate_json(text).calls
         except ValidationError as error:
             raise ModelFailed("The language model did not finish choosing.") from error
 
