@@ -2,7 +2,8 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,6 +14,10 @@ from indwell.home import cache_folder
 from indwell.models.catalogue import catalogue
 from indwell.models.machine import GB, check_processor, llama_environment, probe
 from indwell.models.store import Store
+from indwell.seeing.images import is_dark
+from indwell.seeing.webcam import Webcam
+from indwell.settings.seeing import SeeingSettings
+from indwell.tasks import abandonable
 
 LOW_DISK_GB = 1
 
@@ -71,10 +76,22 @@ class Examination:
             if notice not in known:
                 self.report("notice", "note", notice)
 
+    def check_seeing(self, settings: SeeingSettings) -> None:
+        """Takes one picture with the webcam, so no server should be using it."""
+        if settings.url:
+            self.report("vision", "ok", f"Stills are sent to {settings.url.host}.")
+        if settings.webcam:
+            with self.checking("webcam"), closing(Webcam(settings.webcam)) as webcam:
+                if is_dark(webcam.grab()):
+                    self.report("webcam", "note", "Its picture is black. Open its cover, or turn on a light.")
+                else:
+                    self.report("webcam", "ok", "It gives a picture.")
+
     async def try_models(self, companion: Companion) -> None:
         """Load what is already downloaded, to see where it really runs. The doctor downloads nothing."""
         if fault := companion.casting.fault:
             self.report("pack", "fault", fault)
+        await abandonable(partial(self.check_seeing, companion.settings.seeing))
         store = Store(cache_folder())
         missing = {role: name for role, name in companion.planned_models().items() if not store.has(name)}
         for role, name in missing.items():

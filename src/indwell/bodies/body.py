@@ -14,6 +14,7 @@ from indwell.bodies.presence import Presence
 from indwell.bodies.roster import Entry
 from indwell.bodies.speech import Speaker
 from indwell.outcomes import Outcome
+from indwell.tasks import Signal
 
 
 @dataclass
@@ -65,17 +66,34 @@ class Body(ABC):
     speaker: Speaker | None = None
     hearer: Hearer | None = None
     """Set from outside. A body with a microphone calls it."""
-    still: bytes | None = None
-    """Its latest JPEG, which is kept nowhere else."""
+    stills_taken = 0
+    _still: bytes | None = None
 
     def __init__(self, entry: Entry, changed: Callable[[], None]) -> None:
         """Call `changed` when `connected` or the `obstacle` changes."""
         self.entry = entry
         self.changed = changed
+        self.still_arrived = Signal()
 
     @property
     def id(self) -> str:
         return self.entry.id
+
+    @property
+    def still(self) -> bytes | None:
+        """Its latest JPEG, which is kept nowhere else."""
+        return self._still
+
+    @still.setter
+    def still(self, jpeg: bytes | None) -> None:
+        self._still = jpeg
+        if jpeg:
+            self.stills_taken += 1
+            self.still_arrived.announce()
+
+    def still_with(self, began_at: float) -> bytes | None:
+        """The JPEG that it took by itself for the turn that began then, on the event loop's clock."""
+        return None
 
     @abstractmethod
     async def perform(self, command: Command) -> Outcome:

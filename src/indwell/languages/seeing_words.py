@@ -1,7 +1,10 @@
 """The words and phrasings that seeing reads and speaks in: each language's `seeing.toml`."""
 
+import re
 from functools import cache
 from pathlib import Path
+
+from pydantic import Field
 
 from indwell.documents import Section, read_toml
 from indwell.languages.memory_words import Phrasing
@@ -22,6 +25,8 @@ class Questions(Section):
     figurative: Phrasing
     """Anywhere in a sentence, it shows that no picture is meant."""
     screen: Phrasing
+    name: Phrasing
+    """Anywhere in a question about a picture, it asks who someone is."""
 
 
 class Phrases(Section):
@@ -29,7 +34,9 @@ class Phrases(Section):
     no_camera: str
     no_picture: str
     fetching: str
+    still_fetching: str
     unclear: str
+    recognised: str
     only_english: str
     too_dark: str
     i_see: str
@@ -45,10 +52,38 @@ class SeeingWords(Section):
     instruction: str
     """For a vision model that can follow one."""
     open_question: str
-    known: str
-    """Tells such a model who is there, as `{names}`."""
+    in_english: dict[str, Phrasing] = Field(default_factory=dict)
+    """Questions for a model that knows only English, each with what it stands for."""
     questions: Questions
     phrases: Phrases
+
+
+Rewrites = list[tuple[re.Pattern[str], str]]
+
+
+class Lead(Section):
+    when: re.Pattern[str]
+    ask: str = ""
+    """Empty for the question as it was asked."""
+    openings: list[str]
+    """The answer begins with one of these."""
+    more: int = 0
+    """How many sentences may follow the first."""
+
+
+class Leading(Section, str_strip_whitespace=False):
+    """How a small vision model is asked, and its answer tidied. Such models know only English."""
+
+    about_me: re.Pattern[str]
+    third_person: Rewrites
+    second_person: Rewrites
+    tidying: Rewrites
+    leads: list[Lead]
+
+
+@cache
+def load_leading() -> Leading:
+    return read_toml(Path(__file__).parent / "en" / "leading.toml", Leading)
 
 
 @cache

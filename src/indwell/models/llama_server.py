@@ -1,4 +1,4 @@
-"""The language-model sidecar: llama.cpp's own server."""
+"""The sidecar of a language or vision model: llama.cpp's own server."""
 
 import threading
 
@@ -22,11 +22,15 @@ def main() -> None:
     params.cache_ram_mib = 0
     params.ui = params.endpoint_slots = False
     params.verbosity = 1  # Errors only: higher levels can quote the conversation.
+    if projector := orders.get("projector"):
+        params.mmproj.path = projector
+        params.warmup = False  # Someone is already waiting.
     if not gpus:
         params.fit_params = False
         params.n_ubatch = 128
-        # On a processor, flash attention is slower for the few tokens that a turn adds.
-        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        if not projector:
+            # On a processor, flash attention is slower for the few tokens that a turn adds. A picture has a thousand.
+            params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         # The weights are repacked on loading, so a mapped file would be resident twice.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     server = xllamacpp.Server(params)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import httpx
+import psutil
 
 from indwell.errors import ModelFailed
 from indwell.models.family import kill_family
@@ -33,14 +34,20 @@ log = logging.getLogger(__name__)
 class Sidecar:
     """Runs a module or a whole command, which behaves as `indwell.models.child` does and answers `GET /health`."""
 
-    def __init__(self, name: str, program: str | Sequence[str], logs: Path) -> None:
+    def __init__(self, name: str, program: str | Sequence[str], logs: Path, *, pausable: bool = False) -> None:
         self.name = name
         self.state: State = "starting"
         self.device = "unknown"
         self.restarts = 0
         self.on_restart: Callable[[], object] = lambda: None
         self._command = (sys.executable, "-P", "-m", program) if isinstance(program, str) else program
-        self._orders = {"key": secrets.token_urlsafe(32)}
+        self.key = secrets.token_urlsafe(32)
+        self._orders = {"key": self.key}
+        # Either keeps Ctrl-C for the parent to handle. A paused child cannot notice that its parent has died, but the
+        # system ends a paused group that is orphaned within its session.
+        self._apart: dict[str, Any] = (
+            {"process_group": 0} if pausable and sys.platform != "win32" else {"start_new_session": True}
+        )
         self._environment = dict(os.environ)
         self._log = logs / f"{name.replace(' ', '-')}.log"
         self._process: asyncio.subprocess.Process | None = None
@@ -48,7 +55,7 @@ class Sidecar:
         self._ready = asyncio.Event()
         self._tasks = Tasks()
         self._http = httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {self._orders['key']}"},
+            headers={"Authorization": f"Bearer {self.key}"},
             # Idle connections are dropped before llama.cpp drops them, which would fail a request in flight.
             limits=httpx.Limits(keepalive_expiry=2),
             timeout=None,
@@ -59,6 +66,17 @@ class Sidecar:
     @property
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
+
+    @property
+    def url(self) -> str:
+        return str(self._http.base_url)
+
+    def pause(self, paused: bool) -> None:
+        """Only if it was made `pausable`, and only briefly: it answers no health check meanwhile."""
+        if self._process and self._process.returncode is None:
+            with contextlib.suppress(psutil.Error):
+                process = psutil.Process(self._process.pid)
+                (process.suspend if paused else process.resume)()
 
     async def start(self, orders: Mapping[str, Any], environment: Mapping[str, str] = {}) -> None:
         """Raise if the first launch fails; later failures are restarted."""
@@ -106,7 +124,7 @@ class Sidecar:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,
                 env=self._environment,
-                start_new_session=True,  # Ctrl-C is the parent's to handle.
+                **self._apart,
             )
         assert process.stdin and process.stdout
         process.stdin.write(json.dumps(self._orders).encode() + b"\n")

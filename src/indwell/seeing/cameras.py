@@ -13,7 +13,6 @@ from indwell.tasks import Signal
 Kind = Literal["webcam", "feed", "screen", "stills"]
 
 MAX_PER_SECOND = 15
-MAX_CAMERAS_PER_PROFILE = 256
 FRESH_PER_SECOND = 4
 """Asked of an owner while a still is wanted. One frame is used; more come only if that one is slow to arrive."""
 PATIENCE_S = 8
@@ -70,16 +69,8 @@ class Camera:
 
     async def fresh(self) -> Frame:
         """Taken after it was asked for. Raises `Unavailable`."""
-        if not self.gone:
-            with self._needing(FRESH_PER_SECOND):
-                try:
-                    async with asyncio.timeout(STILLS_PATIENCE_S if self.kind == "stills" else PATIENCE_S):
-                        await self._news.wait()
-                except TimeoutError:
-                    self.fault = self.fault or "No picture came in time. Check that the camera is on and connected."
-                else:
-                    if self._latest and (frame := await self._checked(self._latest)):
-                        return frame
+        if not self.gone and (arrived := await self._next()) and (frame := await self._checked(arrived)):
+            return frame
         raise Unavailable(self.fault or "The camera gave no picture. Try again.", code="no_picture")
 
     async def frames(self, per_second: float) -> AsyncGenerator[Frame]:
@@ -95,6 +86,16 @@ class Camera:
                 if (frame := await self._checked(seen)) and not self.gone:
                     yield frame
                 await asyncio.sleep(due - clock())
+
+    async def _next(self) -> Frame | None:
+        with self._needing(FRESH_PER_SECOND):
+            try:
+                async with asyncio.timeout(STILLS_PATIENCE_S if self.kind == "stills" else PATIENCE_S):
+                    await self._news.wait()
+            except TimeoutError:
+                self.fault = self.fault or "No picture came in time. Check that the camera is on and connected."
+                return None
+            return self._latest
 
     async def _checked(self, frame: Frame) -> Frame | None:
         try:
@@ -124,12 +125,15 @@ class Cameras:
 
     def add(self, camera: Camera) -> Camera:
         """An owner that comes back replaces itself: its old connection may be dead without anyone knowing."""
+        known = self.all.get(camera.id, camera)
+        if (known.profile, known.body, known.kind) != (camera.profile, camera.body, camera.kind):
+            raise BadInput(f"The camera name '{camera.id}' is taken. Choose another.", code="conflict")
+        return self.put(camera)
+
+    def put(self, camera: Camera) -> Camera:
+        """In place of whatever has its id."""
         if known := self.all.get(camera.id):
-            if (known.profile, known.body, known.kind) != (camera.profile, camera.body, camera.kind):
-                raise BadInput(f"The camera name '{camera.id}' is taken. Choose another.", code="conflict")
             self.remove(known)
-        if len(self.of(camera.profile)) >= MAX_CAMERAS_PER_PROFILE:
-            raise BadInput(f"A profile has at most {MAX_CAMERAS_PER_PROFILE} cameras. Turn one off.", code="conflict")
         self.all[camera.id] = camera
         self.changed.announce()
         return camera

@@ -11,6 +11,8 @@ MAX_PIXELS = 25_000_000
 MAX_EDGE = 1280
 MAX_JPEG_BYTES = 1024**2
 """Of what comes out."""
+DARK = 20
+"""Of 255, for the brightest spot."""
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 _PLAIN = {"jfif", "jfif_version", "jfif_unit", "jfif_density", "dpi"}
 """All that a JPEG says of itself when it carries no metadata."""
@@ -37,6 +39,20 @@ def bounded(picture: bytes, edge: int = MAX_EDGE) -> bytes:
     except Exception as error:  # Pillow's decoders share no exception type.
         message = "The image is damaged, or is not a JPEG, PNG, WebP or GIF. Send another."
         raise BadInput(message, code="invalid_image") from error
+
+
+def squared(jpeg: bytes, edge: int) -> bytes:
+    """A bounded JPEG, stretched to the one shape that some models know."""
+    with Image.open(BytesIO(jpeg)) as image:
+        image.resize((edge, edge)).save(square := BytesIO(), "JPEG", quality=92)
+    return square.getvalue()
+
+
+def is_dark(jpeg: bytes) -> bool:
+    """Whether a bounded JPEG shows nothing at all. A model would describe something anyway."""
+    with Image.open(BytesIO(jpeg)) as image:
+        image.draft("L", (image.width // 4 or 1, image.height // 4 or 1))
+        return not any(image.convert("L").histogram()[DARK:])
 
 
 def _shrunk(image: Image.Image, edge: int) -> bytes:

@@ -33,12 +33,17 @@ def request_in(text: str) -> Request | None:
     """Of several, the last that asks for more than a look: "Look at this. What colour is it?"."""
     if len(text) > MAX_CHARS:
         return None
-    found = []
+    found: list[Request] = []
     for code in shipped_languages():
         questions = load_seeing_words(code).questions
         if questions.cue.search(text):
             found += filter(None, (_request(code, questions, each.strip()) for each in _SENTENCE.findall(text)))
     return max(reversed(found), key=lambda request: request.wanted != "open", default=None)
+
+
+def asks_for_name(text: str) -> bool:
+    """Of a question that came with its picture, and so can be worded in any way."""
+    return any(load_seeing_words(code).questions.name.search(text) for code in shipped_languages())
 
 
 def mentions_screen(text: str) -> bool:

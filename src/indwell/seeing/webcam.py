@@ -1,6 +1,7 @@
 """A camera on this computer, through OpenCV. The relay uses it too, so it imports little."""
 
 import os
+import threading
 import time
 from pathlib import Path
 from typing import Any
@@ -17,19 +18,31 @@ WARM_UP_S = 1.5
 STEADY_FRAMES = 4
 DARK = 12
 """Mean brightness, of 255."""
+NO_OPENCV = "A webcam needs OpenCV. Install it: `pip install 'indwell[vision]'`."
 
 
 class Webcam:
-    """`device` is a number, a device's path, or a recording that is played in a loop. For one thread at a time."""
+    """`device` is a number, a device's path, or a recording that is played in a loop."""
 
     def __init__(self, device: str) -> None:
         self._device = device
         self._capture: Any = None
         self._recorded = False
+        self._lock = threading.RLock()  # Closing it under a thread that reads would crash.
 
     def grab(self) -> bytes:
         """What it sees now, as a JPEG. Blocking. It opens the device if need be, and raises `Unavailable`."""
-        cv2 = opencv()
+        with self._lock:
+            return self._grab(opencv())
+
+    def close(self) -> None:
+        """Turns its light off. The next `grab` opens it again."""
+        with self._lock:
+            if self._capture is not None:
+                self._capture.release()
+                self._capture = None
+
+    def _grab(self, cv2: Any) -> bytes:
         try:
             if self._capture is None:
                 self._open(cv2)
@@ -45,12 +58,6 @@ class Webcam:
                 "it, and that this user may use the camera.",
                 code="no_picture",
             ) from error
-
-    def close(self) -> None:
-        """Turns its light off. The next `grab` opens it again."""
-        if self._capture is not None:
-            self._capture.release()
-            self._capture = None
 
     def _open(self, cv2: Any) -> None:
         self._recorded = not self._device.isdecimal() and Path(self._device).is_file()
@@ -100,5 +107,5 @@ def opencv() -> Any:
     try:
         import cv2
     except ImportError as error:
-        raise Unavailable("A webcam needs OpenCV. Install it: `pip install 'indwell[vision]'`.") from error
+        raise Unavailable(NO_OPENCV) from error
     return cv2

@@ -78,7 +78,7 @@ def routes(companion: Companion) -> APIRouter:
         sight.prepare()
         jpeg = (await camera.fresh()).jpeg
         async with aclosing(sight.describe(camera.profile, jpeg, asked.question, companion.language.code)) as pieces:
-            return Answer(camera=camera.id, answer="".join([piece async for piece in pieces]))
+            return Answer(camera=camera.id, answer=" ".join([piece.strip() async for piece in pieces]))
 
     @router.websocket(FEED_PATH)
     async def feed(socket: WebSocket) -> None:

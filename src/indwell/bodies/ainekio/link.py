@@ -152,7 +152,7 @@ class Link:
             self._body_clock_ms = message["clock_ms"] - 1000 * self._heard_at
         if message["t"] == "ping":
             self.write('{"t":"pong"}')
-        elif message["t"] in ("status", "event"):
+        elif message["t"] in ("status", "event", "cam_meta"):
             self._cut_off |= message.get("name") == "battery_cutoff"
             on_report(message)
         elif isinstance(message.get("seq"), int):

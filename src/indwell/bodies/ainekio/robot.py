@@ -16,6 +16,7 @@ from indwell.bodies.ainekio.link import Link, Sent
 from indwell.bodies.ainekio.messages import Message
 from indwell.bodies.ainekio.repertoire import EIGHT_SERVOS, Declared, Expression, actions_of, command_for
 from indwell.bodies.ainekio.speaker import Loudspeaker
+from indwell.bodies.ainekio.stills import UtteranceStills
 from indwell.bodies.body import Body, Command
 from indwell.bodies.roster import Entry
 from indwell.errors import BadInput, Unavailable
@@ -51,6 +52,7 @@ class Ainekio(Body):
         self._loudspeaker = Loudspeaker(lambda: self._link, changed)
         self._tasks = Tasks()
         self._stills = frames.Assembler()
+        self._spoken_stills = UtteranceStills()
         self._status: Message = {}
         self._events: deque[dict[str, Any]] = deque(maxlen=20)
         self._still_at: float | None = None
@@ -75,6 +77,7 @@ class Ainekio(Body):
             self._link.end(REPLACED)
         hello = link.hello
         link.welcome(self._options.link)
+        self._spoken_stills = UtteranceStills()
         self._link, self.connected, self._status, self._next_frame = link, True, {}, None
         self._face, self._pose, self._calibrated_at = "default", "neutral", float("-inf")
         self._declare(
@@ -87,6 +90,7 @@ class Ainekio(Body):
         finally:
             if self._link is link:
                 self._link, self.connected = None, False
+                self._spoken_stills.forget()
                 self.changed()
 
     async def perform(self, command: Command) -> Outcome:
@@ -135,6 +139,8 @@ class Ainekio(Body):
 
     def reconfigure(self, entry: Entry) -> None:
         before, self.entry = self.entry, entry
+        if entry.profile != before.profile:
+            self._spoken_stills.forget()
         if self._link and entry.token_digest != before.token_digest:
             self._link.end(REVOKED)
         elif self._link and entry.options != before.options:
@@ -147,6 +153,9 @@ class Ainekio(Body):
         if self._link and "face" in self.actions and face != self._face and not self.moving:
             self._face = face
             self._link.send({"t": "intent", "name": "face", "expr": face})
+
+    def still_with(self, began_at: float) -> bytes | None:
+        return self._spoken_stills.since(began_at)
 
     async def calibrate(self, message: Message) -> Message:
         """Pass on one of the operator's commands, and return the body's last word on it."""
@@ -220,12 +229,17 @@ class Ainekio(Body):
         self._tasks.start(apply())
 
     def _take_report(self, message: Message) -> None:
+        self._spoken_stills.take_report(message, now := asyncio.get_running_loop().time())
+        if message["t"] == "cam_meta":
+            return
         if message["t"] == "status":
+            self._spoken_stills.forget(now)
             self._status, known = message, self._declared
             capabilities = message.get("capabilities", known.capabilities)
             declared = replace(known, capabilities=capabilities, camera_ready=bool(message.get("camera_ready")))
             if declared != known:
                 self._declare(declared)
+                self.changed()  # It may have a camera now.
         elif (name := message["name"]) in ("vad_open", "vad_close"):
             self._voice, self._next_frame = name == "vad_open", None
             if self.hearer and not self._voice:
@@ -247,7 +261,7 @@ class Ainekio(Body):
             self.hearer(from_pcm(gap + frame.payload), voice=self._voice)
         elif frame.kind == frames.CAMERA_CHUNK and (whole := self._stills.add(frame)):
             self._take_frame(whole)
-        elif frame.kind == frames.CAMERA:
+        elif frame.kind == frames.CAMERA and not self._spoken_stills.take_frame(frame.counter, frame.payload):
             self.still, self._still_at = frame.payload, time.time()
 
 

@@ -31,7 +31,7 @@ class Body:
         self._pulses = Pulses()
         self.state = "failsafe"
         self.legs = Legs(board, pace)
-        self.microphone = Microphone(board)
+        self.microphone = Microphone(board, self._photograph_speaker)
         self.speaker = Speaker(board, self.microphone)
         self.battery = Battery(board, self._cut_off, lambda: self._boot("brownout_recovered"))
         self._camera = Camera(board, still, lambda: self.state == "active" and not self._tethered)
@@ -133,6 +133,11 @@ class Body:
         if command["on"] and command["gate"] == "open" and self._tethered:
             raise Refused("profile")
         self.microphone.configure(on=command["on"], gate=command["gate"])
+
+    def _photograph_speaker(self, origin: int) -> None:
+        """The robot does so after its wake word. Having none, this one does after any utterance."""
+        if self._board.later:
+            self._camera.take("audio", origin)
 
     def _wake(self, command: Message) -> None:
         """No wake model ships with the robot, so the word can only be turned off."""

@@ -21,11 +21,13 @@ class Camera:
         self.drops = 0
 
     def snap(self, command: Message) -> None:
+        self._board.finish(command["seq"], "done" if self.take("request", command["seq"]) else "overflow")
+
+    def take(self, origin: str, origin_id: int) -> bool:
         if jpeg := self._capture():
-            origin = {"origin": "request", "origin_id": command["seq"]} if self._board.later else {}
-            self._board.send(self._meta(0) | origin)
+            self._board.send(self._meta(0) | ({"origin": origin, "origin_id": origin_id} if self._board.later else {}))
             self._send(jpeg)
-        self._board.finish(command["seq"], "done" if jpeg else "overflow")
+        return bool(jpeg)
 
     def configure(self, command: Message) -> None:
         self._resolution, self._fps = command["res"], command["fps"] if command["on"] else 0

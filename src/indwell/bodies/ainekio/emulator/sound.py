@@ -1,6 +1,7 @@
 """The speaker and the microphone, of which only one works at a time."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,8 +24,10 @@ KEPT_FRAMES = 15_000
 
 
 class Microphone:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, on_utterance: Callable[[int], None]) -> None:
+        """`on_utterance` is given the origin of each one that ends by itself."""
         self._board = board
+        self._on_utterance = on_utterance
         self._on = True
         self.gate = "vad"
         self._muted = False
@@ -100,7 +103,9 @@ class Microphone:
             self._counter += 1
         self._pre_roll.clear()
         if self._quiet_frames >= HANG_OVER_FRAMES:
+            origin = self._opened_at
             self.close_gate()
+            self._on_utterance(origin)
 
     def _announce(self, name: str) -> None:
         self._board.event(name, **{"origin_id": self._opened_at} if self._board.later else {})
