@@ -17,7 +17,7 @@ from indwell.memory import store
 from indwell.memory.library import VAULT_NAME, Library
 from indwell.memory.merging import Merged, merge
 from indwell.memory.vault import FILES
-from indwell.profiles import SETTINGS_NAME
+from indwell.profiles import SETTINGS_NAME, household
 
 VERSION = 1
 MAX_UNPACKED_BYTES = 1024**3
@@ -39,6 +39,7 @@ def write_archive(folder: Path, beside: Iterable[Path] = ()) -> bytes:
         roots = [
             ("profile", folder / SETTINGS_NAME),
             ("profile", folder / VAULT_NAME),
+            ("profile", folder / household.FILE_NAME),
             *(("home", each) for each in beside),
         ]
         for part, root in roots:
@@ -80,6 +81,7 @@ def unpacked(archive: zipfile.ZipFile, entries: Sequence[zipfile.ZipInfo]) -> It
 def restore(library: Library, files: Files) -> Merged:
     """Add what a backup holds. Nothing here is lost, unless it was forgotten there."""
     library.store.check_writable()
+    known_there = household.from_backup(files[household.FILE_NAME]) if household.FILE_NAME in files else None
     vault = {name.partition("/")[2]: data for name, data in files.items() if name.startswith(f"{VAULT_NAME}/")}
     # Inside the profile, which may be the only encrypted place.
     with TemporaryDirectory(prefix=".restoring-", dir=library.folder) as scratch, _blaming_the_backup():
@@ -91,6 +93,8 @@ def restore(library: Library, files: Files) -> Merged:
             theirs.sync_vault()
             records, forgotten = theirs.store.find("TRUE ORDER BY row"), theirs.store.forgotten()
             conversations = theirs.store.query("SELECT character, id, story FROM conversations")
+    if known_there:
+        household.HouseholdFile(library.folder).change(lambda known_here: known_here.merged(known_there))
     dead = library.store.forgotten([record.key for record in records])
     rewritten = {record.file for record in records if record.key in dead} | set(FILES.values())
     add_missing(library.vault.folder, {name: data for name, data in vault.items() if name not in rewritten})

@@ -44,7 +44,7 @@ class Model(Section):
     repository: str
     revision: str = "main"
     files: tuple[str, ...] = ()
-    converter: Literal["bert", "llama", "smolvlm", "whisper", "piper"] | None = None
+    converter: Literal["bert", "detr", "dinov2", "llama", "smolvlm", "whisper", "piper"] | None = None
     licence: str
     style: Style = Style()
     vision: VisionStyle = VisionStyle()

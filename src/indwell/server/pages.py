@@ -13,7 +13,13 @@ from indwell.server.keys import Keys
 from indwell.server.problems import problem
 
 STATIC = Path(__file__).with_name("static")
-PAGES = {"/": "index.html", "/characters": "characters.html", "/memory": "memory.html", "/bodies": "bodies.html"}
+PAGES = {
+    "/": "index.html",
+    "/characters": "characters.html",
+    "/memory": "memory.html",
+    "/household": "household.html",
+    "/bodies": "bodies.html",
+}
 # Windows takes this from its registry, where it is often wrong, and browsers then refuse the modules.
 mimetypes.add_type("text/javascript", ".js")
 

@@ -6,6 +6,7 @@ const PAGES = [
   { path: "/", label: "Talk" },
   { path: "/characters", label: "Characters" },
   { path: "/memory", label: "Memory" },
+  { path: "/household", label: "Household" },
   { path: "/bodies", label: "Bodies" },
 ];
 
