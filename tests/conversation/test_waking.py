@@ -131,7 +131,7 @@ async def test_if_whisper_does_not_find_the_phrase_only_later_sound_counts(room)
 
 async def test_the_bare_wake_word_is_acknowledged_and_opens_the_window(room, caller):
     await say(caller, room.phrase)
-    assert attention(caller) == [False, True] and caller.spoken == "Yes?" and not turns(caller)
+    assert attention(caller) == [False, True] and caller.spoken == "Yes?" and not turns(caller) + caller.history
     await say(caller, "what time?")
     assert turns(caller) == ["what time?"]
 
@@ -176,6 +176,14 @@ async def test_the_window_waits_for_a_body_that_holds_its_reply_back(room, calle
     await asyncio.sleep(22)
     await say(caller, "Yes.", 1)
     assert turns(caller) == ["Yes."]
+
+
+async def test_a_body_that_spoke_outside_a_call_may_be_answered_for_a_while(room, caller):
+    caller.call.door.body = "rex"
+    room.wake.invite("rex")
+    elsewhere = await room.caller()
+    await caller.wait(WINDOW_S + 0.1)
+    assert attention(caller) == [False, True, False] and attention(elsewhere) == [False]
 
 
 async def test_a_reply_that_is_only_shown_opens_no_microphone(caller):

@@ -10,6 +10,7 @@ import numpy as np
 from indwell.audio import SPEAKING_RATE, Samples
 from indwell.conversation import events
 from indwell.conversation.doors import Door
+from indwell.conversation.reply import Reply
 from indwell.conversation.service import Conversation
 from indwell.conversation.turn_taking import TurnTaker
 from indwell.errors import ModelFailed, Unavailable
@@ -37,6 +38,7 @@ class Speaker(Protocol):
 
     @property
     def replying(self) -> bool: ...
+    async def play(self, reply: Reply) -> events.Outcome: ...
 
 
 class WakeGate:
@@ -158,7 +160,8 @@ class WakeGate:
     def _settle(self) -> None:
         talking = self._turns.open and not self._turns.overheard
         replying = self._replies or (self._speaker.replying and not self.asleep)
-        attentive = talking or replying or self._clock() < self._until
+        invited = self._wake and self._wake.invited(self._speaker.door.body)
+        attentive = talking or replying or invited or self._clock() < self._until
         self.asleep = self._applies and bool(self._fault or not attentive)
         self._turns.asleep = self.asleep
         self._turns.unhurried = self.asleep and not self._conversation.moving
@@ -210,5 +213,6 @@ class WakeGate:
         until = self._until
         await asyncio.sleep(ACKNOWLEDGE_AFTER_S)
         waiting = until == self._until and not (self._turns.open or self._speaker.replying)
-        if waiting and self._wake and self._wake.settings.acknowledge and (tell := self._speaker.door.tell):
-            tell(load_wake_words(self._conversation.language.code).listening)
+        if waiting and self._wake and self._wake.settings.acknowledge:
+            words = load_wake_words(self._conversation.language.code)
+            await self._speaker.play(self._conversation.phrase(words.listening))

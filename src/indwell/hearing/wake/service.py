@@ -37,6 +37,7 @@ class Wake:
         self.word: WakeWord | None = None
         """None while it is off. Each microphone looks here with every frame, so a change applies at once."""
         self._config = home.config
+        self._invited_until: dict[str | None, float] = {}
         if settings.word:
             try:
                 self.word = self.load(settings.word)
@@ -48,6 +49,13 @@ class Wake:
     @property
     def notices(self) -> list[str]:
         return [self.word.fault] if self.word and self.word.fault else []
+
+    def invite(self, body_id: str) -> None:
+        """The body has just spoken outside any call, so an answer needs no wake word."""
+        self._invited_until[body_id] = asyncio.get_running_loop().time() + self.settings.follow_up_s
+
+    def invited(self, body_id: str | None) -> bool:
+        return asyncio.get_running_loop().time() < self._invited_until.get(body_id, float("-inf"))
 
     def load(self, word_id: str) -> WakeWord:
         if word_id == BY_NAME:
