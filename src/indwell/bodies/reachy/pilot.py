@@ -19,12 +19,14 @@ Script = Iterator[None]
 """It yields once for each tick that it needs."""
 
 ARRIVED = unit(degrees=5, millimetres=7, antenna_degrees=20)
+SETTLED = unit(1, 2, 5)
 ASTRAY = unit(10, 12, math.inf)
 """A head this far from every recent target is being moved by something else. People play with the antennas."""
 LEASH = unit(30, 30, math.inf)
 """How far a target may run ahead of the head, which would otherwise jump when it comes free."""
 STILL = unit(2, 3, math.inf)
 PATIENCE_TICKS = round(3 / TICK_S)
+SETTLING_TICKS = round(0.5 / TICK_S)
 STUCK_TICKS = round(2 / TICK_S)
 CALM_S = 2
 """Before it resumes. The daemon puts the robot to sleep 1.5 s after an app lets go of it."""
@@ -237,15 +239,18 @@ class Pilot:
         if not self._lowered or abs(self._mix.pose.yaw) > ASTRAY.yaw:
             yield from self._look(0, 0)
         self._mix.lie_down()
-        yield from self._arrive(lambda: self._mix.busy)
+        yield from self._arrive(lambda: self._mix.busy, ASTRAY)  # It may come to rest on its shell a little early.
         self._orders.append("disabled")  # Only now, or the head would fall.
         yield from self._until(lambda: not self.motors_on)
 
-    def _arrive(self, under_way: Callable[[], bool]) -> Script:
+    def _arrive(self, under_way: Callable[[], bool], slack: Pose = ARRIVED) -> Script:
         yield
         while under_way():
             yield
-        yield from self._until(lambda: not self._behind(ARRIVED))
+        for _ in range(SETTLING_TICKS):  # A real head trails its target, and may never come as close as this.
+            if self._behind(SETTLED):
+                yield
+        yield from self._until(lambda: not self._behind(slack))
 
     def _until(self, condition: Callable[[], bool]) -> Script:
         for _ in range(PATIENCE_TICKS):
