@@ -43,7 +43,10 @@ class Connecting {
     });
     close.addEventListener("click", () => root.close());
     // The token leaves the page with it.
-    root.addEventListener("close", () => root.remove());
+    root.addEventListener("close", () => {
+      root.remove();
+      if (current === this) current = null;
+    });
     this.#follow();
     document.body.append(root);
     showModal(root);
@@ -59,7 +62,8 @@ class Connecting {
     daemon.dataset.health = body.connected ? "ready" : "starting";
     setText(daemon, body.connected ? "Its daemon answers" : (body.state.fault ?? "Waiting for its daemon"));
     this.#showChecks(body);
-    this.#showTroubles(door);
+    // Once it is in, whatever is turned away is something else.
+    this.#showTroubles(body.presence ? { refused: [] } : door);
   }
 
   #follow() {

@@ -22,7 +22,7 @@ const EVENTS = {
 const degrees = (angle) => Number.isFinite(angle) && `${Math.round(angle)}°`;
 
 function factsOf(body) {
-  const { id, profile, connected, options, lan, state } = body;
+  const { id, profile, connected, lan, state } = body;
   const vitals = connected && {
     Battery: state.battery_v && `${state.battery_v.toFixed(1)} V`,
     Signal: state.signal_dbm && `${state.signal_dbm} dBm`,
@@ -33,9 +33,9 @@ function factsOf(body) {
     "Head yaw": degrees(state.pose?.yaw),
     "Head pitch": degrees(state.pose?.pitch),
     Faces: "following" in state && (state.following ? "Followed" : "Ignored"),
-    "Daemon version": state.daemon_version,
+    Daemon: state.daemon_version,
   };
-  const fixed = { Kind: kindOf(body), Id: id, Profile: profile, Daemon: options.url, Token: lan && "For the network" };
+  const fixed = { Kind: kindOf(body), Id: id, Profile: profile, Token: lan && "Network" };
   return Object.entries({ ...vitals, ...fixed }).filter(([, value]) => value);
 }
 
