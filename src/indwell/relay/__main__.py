@@ -1,19 +1,23 @@
-"""The relay alone, for a computer that has only its few packages."""
+"""The relay alone, for a computer that has only its few packages. Typer would more than double them."""
 
 import sys
-
-import typer
+from argparse import ArgumentParser, BooleanOptionalAction
+from dataclasses import fields
 
 from indwell.errors import IndwellError
-from indwell.relay.command import relay
+from indwell.relay.orders import ABOUT, HELP, Orders
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(relay)
+parser = ArgumentParser(prog="python -m indwell.relay", description=ABOUT)
+for field in fields(Orders):
+    name = "url" if field.name == "url" else "--" + field.name.replace("_", "-")
+    action = "store" if field.type is str else BooleanOptionalAction
+    parser.add_argument(name, action=action, default=field.default, help=HELP[field.name])
+orders = Orders(**vars(parser.parse_args()))
 try:
-    app(prog_name="python -m indwell.relay")
+    from indwell.relay.running import run_relay
+
+    run_relay(orders)
 except IndwellError as error:
     sys.exit(str(error))
-except OSError as error:
-    sys.exit(f"Cannot use {error.filename or 'a file'}: {error.strerror}.")
 except ModuleNotFoundError as error:
-    sys.exit(f"The relay needs the module {error.name}. See the install in docs/audio.md.")
+    sys.exit(f"The module {error.name} is missing. Run: pip install miniaudio numpy pywebrtc-audio 'websockets>=15'")

@@ -5,7 +5,6 @@ import json
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from functools import partial
 
 from websockets.asyncio.client import ClientConnection
@@ -15,6 +14,7 @@ from indwell.relay.cleaning import Cleaner
 from indwell.relay.devices import Choice, DeviceStream
 from indwell.relay.faults import Faults, blocking
 from indwell.relay.link import Link
+from indwell.relay.orders import Orders
 from indwell.relay.pcm import RATE, Pcm, Stream
 from indwell.relay.recorded import FILE, Recorder, Recording, path_in
 from indwell.relay.replies import Json, Replies
@@ -25,18 +25,9 @@ _FORMAT = {"format": {"type": "audio/pcm", "rate": RATE}}
 SESSION = {"type": "session.update", "session": {"type": "realtime", "audio": {"input": _FORMAT, "output": _FORMAT}}}
 
 
-@dataclass(frozen=True)
-class Wishes:
-    microphone: str = ""
-    speaker: str = ""
-    far_field: bool = False
-    echo_cancellation: bool | None = None
-
-    def cancels_echo(self, microphone: str, speaker: str) -> bool:
-        """Unless told otherwise, not behind a Reachy's own canceller: a second one only garbles interruptions."""
-        if self.echo_cancellation is not None:
-            return self.echo_cancellation
-        return not microphone.startswith(FILE) and not all("reachy" in name.lower() for name in (microphone, speaker))
+def needs_cancelling(microphone: str, speaker: str) -> bool:
+    """Not behind a Reachy's own canceller: a second one only garbles interruptions."""
+    return not microphone.startswith(FILE) and not all("reachy" in name.lower() for name in (microphone, speaker))
 
 
 class _DeviceLost(Exception):
@@ -44,25 +35,25 @@ class _DeviceLost(Exception):
 
 
 class Voice:
-    def __init__(self, link: Link, wishes: Wishes, faults: Faults) -> None:
+    def __init__(self, link: Link, orders: Orders, faults: Faults) -> None:
         self._link = link
-        self._wishes = wishes
+        self._orders = orders
         self._faults = faults
         self._replies = Replies()
-        self._microphone = Choice("microphone", wishes.microphone)
-        self._speaker = Choice("speaker", wishes.speaker)
+        self._microphone = Choice("microphone", orders.microphone)
+        self._speaker = Choice("speaker", orders.speaker)
 
     async def run(self) -> None:
         """Until cancelled, or until something is wrong that only the owner can put right."""
-        with_files: dict[str, Stream] = {}
-        if path := path_in(self._wishes.microphone):
-            with_files["microphone"] = Recording(path)
-        if path := path_in(self._wishes.speaker):
-            with_files["speaker"] = Recorder(path, self._replies.take)
+        files: dict[str, Stream] = {}
+        if path := path_in(self._orders.microphone):
+            files["microphone"] = Recording(path)
+        if path := path_in(self._orders.speaker):
+            files["speaker"] = Recorder(path, self._replies.take)
         try:
-            await self._faults.keep("devices", partial(self._with_devices, with_files))
+            await self._faults.keep("devices", partial(self._with_devices, files))
         finally:
-            for stream in with_files.values():
+            for stream in files.values():
                 stream.close()
 
     async def _with_devices(self, files: dict[str, Stream]) -> None:
@@ -96,13 +87,14 @@ class Voice:
             if event["type"] == "session.updated":
                 self._faults.well("server", f"Connected to Indwell at {self._link.origin}.")
             elif event["type"] == "error" and event["error"]["code"] != "microphone_silent":
-                self._faults.well("answer", f"Indwell says: {event['error']['message']}")
+                self._faults.found("answer", f"Indwell says: {event['error']['message']}", fault=False)
             for request in self._replies.handle(event):
                 await socket.send(json.dumps(request))
 
     async def _pass_on(self, socket: ClientConnection, microphone: Stream, speaker: Stream) -> None:
-        cancels = self._wishes.cancels_echo(microphone.name, speaker.name)
-        cleaner = Cleaner(echo_cancellation=cancels, far_field=self._wishes.far_field)
+        if (cancels := self._orders.echo_cancellation) is None:
+            cancels = needs_cancelling(microphone.name, speaker.name)
+        cleaner = Cleaner(echo_cancellation=cancels, far_field=self._orders.far_field)
         zeros = f"The microphone '{microphone.name}' gives only zeros. Check that it is unmuted, and its cable."
         _read(microphone, speaker)  # What was said while nobody listened is not sent late.
         while True:
