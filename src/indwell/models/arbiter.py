@@ -76,6 +76,10 @@ class Arbiter:
         await asyncio.wait([task])
         return task.result()
 
+    def is_awaited(self, urgency: Urgency) -> bool:
+        """Whether work that is at least this urgent waits for the cores."""
+        return any(claim.urgency <= urgency for claim in self._waiting)
+
     async def drain(self) -> None:
         if self._running:
             await asyncio.wait(self._running)

@@ -12,7 +12,6 @@ from typing import Any, Protocol, cast
 from indwell.errors import IndwellError, ModelFailed
 from indwell.models.arbiter import Arbiter, Urgency
 from indwell.models.catalogue import VisionStyle, catalogue
-from indwell.models.embedded import STEP_S
 from indwell.models.language_model import Message
 from indwell.models.machine import llama_environment
 from indwell.models.remote import RemoteModel
@@ -25,6 +24,9 @@ from indwell.tasks import Tasks, abandonable
 CONTEXT_TOKENS = 2048
 MAX_TOKENS = 96
 IDLE_S = 120
+POLL_S = 0.02
+"""How long hearing and the voice may wait for the cores."""
+_SERVER = "indwell.models.llama_server"
 
 
 @dataclass(frozen=True)
@@ -196,9 +198,6 @@ class EmbeddedVision:
         return sidecar
 
 
-_SERVER = "indwell.models.llama_server"
-
-
 def _orders(folders: Sequence[Path], threads: int) -> dict[str, Any]:
     files = {file.name.startswith("mmproj"): str(file) for folder in folders for file in folder.glob("*.gguf")}
     return {"model": files[False], "projector": files[True], "threads": threads, "context_tokens": CONTEXT_TOKENS}
@@ -211,9 +210,12 @@ async def taking_turns(pause: Callable[[bool], None], arbiter: Arbiter) -> Async
 
     async def step() -> None:
         pause(False)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(over.wait(), STEP_S)
-        pause(not over.is_set())
+        while not over.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(over.wait(), POLL_S)
+            if not over.is_set() and arbiter.is_awaited(Urgency.REPLY):
+                pause(True)
+                return
 
     async def steps() -> None:
         while True:

@@ -56,13 +56,12 @@ def is_dark(jpeg: bytes) -> bool:
 
 
 def _shrunk(image: Image.Image, edge: int) -> bytes:
-    scale = min(1, edge / max(image.size))
-    image.draft("RGB", (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+    image.draft("RGB", _fitted(image, edge))
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I"):  # Sixteen bits, which converting would clip to white.
         image = image.point(lambda value: value / 257)
     image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    image.thumbnail((edge, edge))
+    image = image.resize(_fitted(image, edge), reducing_gap=2)
     paper = Image.new("RGB", image.size, "white")
     paper.paste(image, mask=image if image.mode == "RGBA" else None)
     for quality in (88, 60, 30):
@@ -70,6 +69,11 @@ def _shrunk(image: Image.Image, edge: int) -> bytes:
         if jpeg.tell() <= MAX_JPEG_BYTES:
             break
     return jpeg.getvalue()
+
+
+def _fitted(image: Image.Image, edge: int) -> tuple[int, int]:
+    scale = min(1, edge / max(image.size))
+    return max(1, round(image.width * scale)), max(1, round(image.height * scale))
 
 
 def _too_large() -> BadInput:

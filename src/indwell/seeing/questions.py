@@ -65,11 +65,9 @@ def _request(code: str, questions: Questions, sentence: str) -> Request | None:
 
 def _ever_barer(questions: Questions, words: str) -> list[str]:
     """The barest first. A word that looks like a courtesy may turn out to belong to the question."""
-    while (ending := [m for m in questions.after.finditer(words, overlapped=True) if m.end() == len(words)]) and (
-        rest := words[: ending[0].start()].strip()
-    ):
-        words = rest
     readings = [words]
     while opening := questions.before.match(words):
         readings.append(words := words[opening.end() :].strip())
+    while endings := [each for each in questions.after.finditer(words, overlapped=True) if each.end() == len(words)]:
+        readings.append(words := words[: endings[0].start()].strip())
     return readings[::-1]

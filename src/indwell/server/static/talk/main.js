@@ -7,6 +7,7 @@ import { byId } from "../common/dom.js";
 import { showNavigation } from "../common/navigation.js";
 import { onStop } from "../common/stop.js";
 import { Face } from "../face/face.js";
+import { bindCameras } from "./cameras.js";
 import { Character } from "./character.js";
 import { Chat } from "./chat.js";
 import { bindComposer } from "./composer.js";
@@ -68,6 +69,7 @@ bindComposer(connection, (text) => {
   context.resume();
   return turns.say(text);
 });
+bindCameras();
 byId("stop").addEventListener("click", () => turns.interrupt());
 onStop(() => turns.interrupt());
 byId("new-conversation").addEventListener("click", () => startAfresh({ story: false }));
