@@ -136,10 +136,9 @@ def converse(server: harness.Server, air: Air, watcher: Watcher, replies: int) -
         begun = watcher.begun
         settle(air, watcher)
         false_turns += watcher.begun - begun
+        print(f"{watcher.endings[-1]}, heard: {heard_by(server)[-1:]}", flush=True)
     cut = sum(ending == "cancelled" for ending in watcher.endings)
     print(f"{replies} replies: {cut} self-interruptions, {false_turns} false turns, {watcher.pauses} brief pauses")
-    if strays := [text for text in heard_by(server) if "something about" not in text.lower()]:
-        print("Also heard:", strays)
     return not cut and not false_turns
 
 

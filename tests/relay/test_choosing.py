@@ -8,7 +8,7 @@ from support.servers import run_indwell
 
 from indwell.errors import BadInput, Unavailable
 from indwell.relay import devices
-from indwell.relay.devices import Choice, Device, choose
+from indwell.relay.devices import Choice, Device, choose, distinct
 from indwell.relay.link import origin_of
 from indwell.relay.voice import needs_cancelling
 from indwell.settings import load_settings
@@ -45,7 +45,7 @@ def test_what_a_speaker_plays_never_stands_in_for_a_missing_microphone():
 @pytest.mark.parametrize("name", ["", "audio"])
 def test_a_choice_never_moves_to_another_device(name, monkeypatch):
     present = [BUILT_IN]
-    monkeypatch.setattr(devices, "available", lambda kind: present)
+    monkeypatch.setattr(devices, "available", lambda *_: present)
     choice = Choice("speaker", name)
     assert choice.find() == BUILT_IN
     present[:] = [Device(REACHY.name, Backend.PULSEAUDIO, b"pci", default=True)]
@@ -53,6 +53,26 @@ def test_a_choice_never_moves_to_another_device(name, monkeypatch):
         choice.find()
     present.append(Device(BUILT_IN.name, Backend.PULSEAUDIO, b"renumbered"))
     assert choice.find().address == b"renumbered"
+
+
+def test_a_card_that_alsa_lists_many_times_is_one_device():
+    ways = (b":1,0", b"plughw:CARD=Audio,DEV=0", b"sysdefault:CARD=Audio", b"front:CARD=Audio,DEV=0")
+    listed = [Device("Reachy Mini Audio, USB Audio", Backend.ALSA, way) for way in ways]
+    assert choose("speaker", "reachy", distinct(listed)).address == b":1,0"
+    assert choose("speaker", "reachy", distinct(listed[1:])).address == b"sysdefault:CARD=Audio"
+
+
+def test_one_twin_does_not_stand_in_for_the_other(monkeypatch):
+    present = [Device("USB Mic", Backend.PULSEAUDIO, address) for address in (b"left", b"right")]
+    monkeypatch.setattr(devices, "available", lambda *_: present)
+    with pytest.raises(BadInput, match=r"'USB Mic \[left\]', 'USB Mic \[right\]'"):
+        Choice("microphone", "usb").find()
+    left, right = Choice("microphone", "usb mic [left]"), Choice("microphone", "usb mic [right]")
+    assert (left.find().address, right.find().address) == (b"left", b"right")
+    present.pop()
+    assert left.find().address == b"left"
+    with pytest.raises(Unavailable, match="is gone"):
+        right.find()
 
 
 def test_a_reachys_own_canceller_is_left_alone_only_when_it_hears_its_own_speaker():

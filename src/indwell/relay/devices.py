@@ -1,10 +1,13 @@
 """Sound devices, chosen by name. Listing, opening and closing block."""
 
+import ctypes
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Literal
 
 import miniaudio
@@ -33,11 +36,27 @@ class Device:
     address: bytes
     default: bool = False
 
+    @property
+    def label(self) -> str:
+        """Tells two devices of one make apart."""
+        return f"{self.name} [{''.join(filter(str.isprintable, self.address.decode(errors='ignore')))}]"
 
-def available(kind: Kind) -> list[Device]:
+
+@cache
+def _hush_alsa() -> object:
+    """It would print a line at every try to open a device that is unplugged. What is returned must stay alive."""
+    with suppress(OSError):
+        library, ignore = ctypes.CDLL("libasound.so.2"), ctypes.CFUNCTYPE(None)(lambda: None)
+        library.snd_lib_error_set_handler(ignore)
+        return library, ignore
+    return None
+
+
+def available(kind: Kind, backends: Sequence[Backend] = BACKENDS) -> list[Device]:
+    """Those of the first backend that works."""
+    _hush_alsa()
     context, infos, count = ffi.new("ma_context*"), ffi.new("ma_device_info**"), ffi.new("ma_uint32*")
-    backends = [backend.value for backend in BACKENDS]
-    if lib.ma_context_init(backends, len(backends), ffi.NULL, context) != lib.MA_SUCCESS:
+    if lib.ma_context_init([each.value for each in backends], len(backends), ffi.NULL, context) != lib.MA_SUCCESS:
         return []
     try:
         # `miniaudio.Devices` opens every device to list it, and fails if one is busy.
@@ -46,7 +65,18 @@ def available(kind: Kind) -> list[Device]:
         found = [_device(infos[0][index], Backend(context.backend)) for index in range(count[0])]
     finally:
         lib.ma_context_uninit(context)
-    return [device for device in found if device.address != b"null"]
+    return distinct(found)
+
+
+def distinct(devices: Sequence[Device]) -> list[Device]:
+    """ALSA lists a card once for each way to open it, under one name. The way that shares it is kept."""
+
+    def rank(device: Device) -> int:
+        ways = (b":", b"sysdefault:", b"") if device.backend is Backend.ALSA else (b"",)
+        return next(index for index, way in enumerate(ways) if device.address.startswith(way))
+
+    best = {device.name: rank(device) for device in sorted(devices, key=rank, reverse=True)}
+    return [each for each in devices if each.address != b"null" and (each.default or rank(each) == best[each.name])]
 
 
 def _device(info: Any, backend: Backend) -> Device:
@@ -63,6 +93,8 @@ def choose(kind: Kind, wanted: str, devices: Sequence[Device]) -> Device:
             raise BadInput(f"'{ALSA}' must be followed by the name of an ALSA device, such as {ALSA}plughw:1,0.")
         return Device(ALSA + name, Backend.ALSA, name.encode())
     key = wanted.strip().casefold()
+    if labelled := [device for device in devices if key == device.label.casefold()]:
+        return replace(labelled[0], name=labelled[0].label)
     names = {device: device.name.casefold() for device in devices}
     matches = [device for device, name in names.items() if key in name and (key or device.default)]
     # A sound server offers what each speaker plays as a microphone, under nearly the same name.
@@ -74,11 +106,13 @@ def choose(kind: Kind, wanted: str, devices: Sequence[Device]) -> Device:
         missing = f"No {kind} matches '{wanted}'" if key else f"There is no default {kind}"
         others = f", or choose one of {_listed(devices)}" if devices else ""
         raise Unavailable(f"{missing}. Plug it in{others}.")
-    return matches[0]
+    twinned = sum(device.name == matches[0].name for device in devices) > 1
+    return replace(matches[0], name=matches[0].label) if twinned else matches[0]
 
 
 def _listed(devices: Sequence[Device]) -> str:
-    return ", ".join(f"'{device.name}'" for device in devices)
+    names = [device.name for device in devices]
+    return ", ".join(f"'{each.label if names.count(each.name) > 1 else each.name}'" for each in devices)
 
 
 class Choice:
@@ -86,19 +120,29 @@ class Choice:
 
     def __init__(self, kind: Kind, wanted: str) -> None:
         self._kind = kind
-        self._wanted = wanted
+        self._wanted = wanted.strip()
         self._first: Device | None = None
 
     def find(self) -> Device:
-        devices, first = available(self._kind), self._first
-        if not first or first.name.startswith(ALSA):
-            self._first = choose(self._kind, self._wanted, devices)
+        if not (first := self._first):
+            self._first = self._choose()
             return self._first
+        if first.name.startswith(ALSA):
+            return first
         # A card's number changes when it is plugged in again, so the address only tells namesakes apart.
-        same = [device for device in devices if (device.name, device.backend) == (first.name, first.backend)]
+        same = [each for each in available(self._kind, [first.backend]) if first.name in (each.name, each.label)]
         if not same:
             raise _gone(self._kind, first.name)
-        return max(same, key=lambda device: device.address == first.address)
+        return replace(max(same, key=lambda device: device.address == first.address), name=first.name)
+
+    def _choose(self) -> Device:
+        try:
+            return choose(self._kind, self._wanted, available(self._kind))
+        except Unavailable:
+            # A sound server's list hides the devices of ~/.asoundrc.
+            if any(each.address == self._wanted.encode() for each in available(self._kind, [Backend.ALSA])):
+                return choose(self._kind, ALSA + self._wanted, ())
+            raise
 
 
 def _gone(kind: Kind, name: str) -> Unavailable:
