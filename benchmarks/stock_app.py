@@ -1,4 +1,4 @@
-"""The stock Reachy Mini conversation app on the simulated daemon: spoken exchanges, and first audio beside a bare client."""
+"""The stock Reachy Mini conversation app on the simulated daemon: spoken exchanges, and its time to first audio."""
 
 import argparse
 import asyncio
@@ -113,7 +113,8 @@ def main() -> None:
         server.client() as http,
     ):
         errands, recall = recorded(ERRANDS, folder), recorded(AFTER_RECONNECTING, folder)
-        token = http.post("/api/bodies", json={"kind": "reachy-app", "id": "reachy"}).json()["token"]
+        http.post("/api/bodies", json={"kind": "reachy-app", "id": "reachy"})
+        token = http.post("/api/bodies/reachy/token").json()["token"]
         bare = asyncio.run(converse(server.realtime_url, clips, server, daemon))
         http.delete("/api/conversation")
         with stock_app(arguments.python, daemon, server, token, arguments.picture.resolve()) as room:

@@ -1,7 +1,7 @@
 """From a conversation's words to a body's motion. Reading is free; only an accepted turn acts."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import regex
@@ -160,8 +160,11 @@ class Deeds:
 
     @property
     def _reader(self) -> Reader:
+        return self._reader_of(self._actions)
+
+    def _reader_of(self, actions: Mapping[str, Action]) -> Reader:
         names = {body.id: body.entry.name for body in self.bodies}
-        return Reader(list(self._actions.values()), names, self._character(), self._language)
+        return Reader(list(actions.values()), names, self._character(), self._language)
 
     def _abilities(self, meaning: Inquiry | Unable) -> str:
         words, bodies = Phrasebook(meaning.language), self.bodies
@@ -195,9 +198,10 @@ class Deeds:
         self, request: Request, turn: Entry, door: Door, *, waivable: bool = False, tested: bool = False
     ) -> Deed:
         words, bodies = Phrasebook(request.language), self.bodies
-        phrases, move = words.phrases, words.doing(request.steps, self._actions)
         meant = [body for body in bodies if body.id == (request.body or door.body)] or bodies
         present = [body for body in meant if body.connected]
+        request = self._as_meant_for(present, request, turn.text)
+        phrases, move = words.phrases, words.doing(request.steps, self._actions)
         if not (able := [body for body in present if all(_can(body, step) for step in request.steps)]):
             refusal = phrases.cannot_named if present else phrases.not_connected
             return Deed(refusal.format(body=(present or meant)[0].entry.name, move=move))
@@ -215,6 +219,13 @@ class Deeds:
         will = (phrases.will_named if named else phrases.will).format(move=move, body=body.entry.name)
         started, setback = await self._errands.start(body, self._moment(request, turn, door))
         return Deed(setback or will, started)
+
+    def _as_meant_for(self, bodies: Sequence[Body], request: Request, text: str) -> Request:
+        """The words "turn left" are a walk to one body and a glance to another."""
+        if len(bodies) != 1 or all(_can(bodies[0], step) for step in request.steps):
+            return request
+        reading = self._reader_of(bodies[0].actions).read(text)
+        return replace(reading, clear=reading.clear and request.clear) if isinstance(reading, Request) else request
 
     def _await_yes(self, offer: Moment) -> None:
         self._offer = offer

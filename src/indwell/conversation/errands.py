@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from indwell.bodies.body import Body
@@ -17,6 +18,8 @@ from indwell.work.movement import LEASE_S, WAIT_S, Asker, Mover, step_of
 HEARD_TWICE_S = 3
 FIRST_NEWS_S = {True: 0.2, False: WAIT_S + 0.3}
 """How long an answer waits for the body's first word, by whether the door could be told of a refusal later."""
+LAST_EARLY_STAGES = frozenset(["acknowledged", "deferred"])
+"""A body that defers its answer gives it only after the reply."""
 LONGEST_WALK_S = 60
 
 
@@ -67,9 +70,10 @@ class Errands:
         records, refusal = await self._submit(body, moment)
         if refusal:
             return [], refusal
-        first, deadline = records[0], self._clock() + FIRST_NEWS_S[bool(door.tell)]
-        while not (first.outcome or "acknowledged" in first.stages) and self._clock() < deadline:
-            await self._mover.queue.changed.wait(deadline - self._clock())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(FIRST_NEWS_S[bool(door.tell)]):
+                while not records[0].outcome and LAST_EARLY_STAGES.isdisjoint(records[0].stages):
+                    await self._mover.queue.changed.wait()
         if not (early := setback(records, body.actions, Phrasebook(moment.request.language))):
             self._tasks.start(self._follow(body, moment, records))
         return records, early

@@ -105,6 +105,7 @@ class ReachyApp(Body):
         began_at = asyncio.get_running_loop().time()
         reference = link.client.use(use.tool, use.arguments, take)
         command.note("sent", reference)
+        command.note("deferred", reference)
         try:
             await self._wait(sent, lambda: sent.output is not None, RESULT_S)
             if sent.output is not None and not (fault := _fault_in(sent.output)):
