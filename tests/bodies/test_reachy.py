@@ -63,8 +63,8 @@ async def grown(items, by):
 
 
 async def sent_between_polls(tap):
-    """Counted from the next poll on, so that what was already on the wire has arrived."""
-    await grown(tap.requests, 2)
+    """Counted from a whole poll later, so that what was already on the wire has arrived."""
+    await grown(tap.requests, 3)
     before = len(tap.messages)
     await grown(tap.requests, 2)
     return len(tap.messages) - before

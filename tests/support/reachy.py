@@ -74,7 +74,8 @@ class Daemon:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx.Client(base_url=f"{self.url}/api", timeout=60, trust_env=False)
+        limits = httpx.Limits(keepalive_expiry=2)  # Sooner than the daemon's, which would fail a request in flight.
+        self.http = httpx.Client(base_url=f"{self.url}/api", timeout=60, limits=limits, trust_env=False)
         self.log = Path(folder) / "daemon.log"
         self.process = None
         self._physics = physics
