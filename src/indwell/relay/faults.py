@@ -21,8 +21,9 @@ class Faults:
         self._told: dict[str, str] = {}
 
     def found(self, part: str, message: str, *, fault: bool = True) -> None:
-        if self._told.get(part) != message:
-            self._told[part] = message
+        known = message in self._told.values()  # The voice and the camera lose the server together.
+        self._told[part] = message
+        if not known:
             self._tell(part, message, fault)
 
     def well(self, part: str, message: str) -> None:
