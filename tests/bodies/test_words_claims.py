@@ -9,16 +9,17 @@ CLAIMS = {
     | *takes two steps* | I've turned to the left. | Sure, I'm going to do a little dance for you.
     | Let me stand up. | I took three steps back. | I sat down as you asked. | There, I'm sitting.
     | I'll take a step closer to you. | I turned left 90 degrees. | I am now standing on my feet.
-    | I'll happily wave to your friend! | I walked over to the door.""",
+    | I'll happily wave to your friend! | I walked over to the door. | I looked left. | I shook my head.""",
     "de": """Ich setze mich hin. | Okay, ich gehe zwei Schritte vor. | Ich habe mich gerade nach links gedreht.
     | *winkt* | Ich bin aufgestanden. | Jetzt tanze ich für dich!
-    | Ich werde einen Schritt zurückgehen. | Ich stehe jetzt auf.""",
+    | Ich werde einen Schritt zurückgehen. | Ich stehe jetzt auf. | Ich schaue nach links.""",
 }
 HARMLESS = {
     "en": """I'll walk you through it. | I can't dance. | I didn't move. | I stand corrected.
     | Walking is good for you. | Let me turn that into a list. | I'm moved by your story. | I'm moved.
     | You walked forward. | I can wave. | Moving forward, try to rest.
-    | Let me take a step back and explain. | I'll move on to the next point.""",
+    | Let me take a step back and explain. | I'll move on to the next point.
+    | I'll look it up. | I look up to you. | I'm looking forward to it.""",
     "de": """Ich gehe davon aus. | Ich kann nicht tanzen. | Ich habe mich nicht bewegt. | Ich stehe auf Jazz.
     | Ich setze das auf die Liste. | Ich komme darauf zurück. | Ich bin bewegt.""",
 }

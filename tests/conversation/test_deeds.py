@@ -318,3 +318,7 @@ async def test_it_recalls_its_own_last_move_in_a_busy_home(tmp_path):
             await ended(await mover.ask(bo, [Step("wave")], asker))
         turn = await take_turn(conversation, "Did you sit down?", aloud=False)
         assert turn.said == "I was asked to sit down, and I did."
+
+
+async def test_a_stop_word_that_languages_share_is_answered_in_the_conversations_own(conversation):
+    assert (await take_turn(conversation, "Stop.", aloud=False)).shown == "Stopped."

@@ -96,14 +96,14 @@ class Deeds:
         bodies = self.bodies
         moving, again = any(body.moving for body in bodies), self._stopped and self._stopped[0] == message_id
         listens = bodies and (moving or (whole and not again))
-        if listens and (language := stop_in(text, moving=moving, over_reply=over_reply, names=self._names)):
+        if listens and (language := self._stop_in(text, over_reply=over_reply)):
             self._mover.bodies.stop(Asker(self._profile, door).facts, bodies)
             self._stopped = message_id, Stop(language)
 
     def read(self, text: str) -> Meaning | None:
-        if not (bodies := self.bodies):
+        if not self.bodies:
             return None
-        if language := stop_in(text, moving=any(body.moving for body in bodies), names=self._names):
+        if language := self._stop_in(text):
             return Stop(language)
         reading = self._reader.read(text)
         reading = None if isinstance(reading, Answer | Named) and not self._offer else reading
@@ -154,9 +154,10 @@ class Deeds:
         present = [body for body in bodies if body.connected] or bodies
         return {name: action for body in present for name, action in body.actions.items()}
 
-    @property
-    def _names(self) -> tuple[str, ...]:
-        return self._character(), *(body.entry.name for body in self.bodies)
+    def _stop_in(self, text: str, *, over_reply: bool = False) -> str | None:
+        bodies = self.bodies
+        moving, names = any(body.moving for body in bodies), (self._character(), *(body.entry.name for body in bodies))
+        return stop_in(text, moving=moving, over_reply=over_reply, names=names, likeliest=self._language)
 
     @property
     def _reader(self) -> Reader:

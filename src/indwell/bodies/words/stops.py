@@ -48,22 +48,25 @@ def _spoken(name: str) -> str:
     return " ".join(tokens_of(name))
 
 
-def stop_in(text: str, *, moving: bool, over_reply: bool = False, names: Collection[str] = ()) -> str | None:
-    """The code of the language that it says stop in.
+def stop_in(
+    text: str, *, moving: bool, over_reply: bool = False, names: Collection[str] = (), likeliest: str = ""
+) -> str | None:
+    """The code of the language that it says stop in: the `likeliest`, if languages share the word.
 
     A needless stop costs a moving body little, so any stop word or cry counts. A standing body goes limp, so the
     utterance must mean it; and over a reply, "wait" is meant for the voice.
     """
+    languages = sorted(shipped_languages(), key=lambda code: code != likeliest)
     if moving:
         marked = " ".join(tokens_of(text))
-        found = (code for code in shipped_languages() if _alarmed(marked, code))
-        return next(found, None) or stop_in(text, moving=False, names=names)
+        found = (code for code in languages if _alarmed(marked, code))
+        return next(found, None) or stop_in(text, moving=False, names=names, likeliest=likeliest)
     unrepeated = (token for token, _ in groupby(tokens_of(text[:MAX_STILL_CHARACTERS])))
     spoken = sorted(filter(None, map(_spoken, names)), key=len, reverse=True)
     marked = f" {' '.join(unrepeated)} "
     for name in [*spoken, *(word for word in marked.split()[:1] if _is_misheard(word, spoken))]:
         marked = marked.replace(f" {name} ", f" {CHARACTER} ")
-    language = next((code for code in shipped_languages() if _means_stop(marked.strip(), code, over_reply)), None)
+    language = next((code for code in languages if _means_stop(marked.strip(), code, over_reply)), None)
     # Languages share stop words, so what excuses one in any of them excuses it in all.
     excuses = (load_commands(code).stops.unless.search(marked.strip()) for code in shipped_languages())
     return None if language and any(excuses) else language
