@@ -52,3 +52,19 @@ def scene(*people, side=200):
 def encoded(picture, kind="JPEG", **options):
     picture.save(content := BytesIO(), kind, **options)
     return content.getvalue()
+
+
+def bird():
+    """A crow on a branch. Out of focus, it passes for a photograph."""
+    pen = ImageDraw.Draw(picture := Image.new("RGB", (480, 360), (190, 215, 240)))
+    pen.line((0, 300, 480, 280), (90, 60, 40), 12)
+    for foot in (225, 250):
+        pen.line((foot - 5, 220, foot, 290), (60, 45, 30), 4)
+    pen.polygon([(195, 190), (85, 262), (105, 276), (215, 225)], (25, 25, 35))
+    body = [(290, 95), (250, 105), (215, 140), (165, 205), (200, 232), (250, 232), (290, 200), (308, 155), (308, 115)]
+    pen.polygon(body, (35, 35, 45))
+    pen.ellipse((255, 68, 318, 128), (35, 35, 45))
+    pen.polygon([(312, 87), (356, 101), (314, 107)], (220, 160, 40))
+    pen.polygon([(262, 135), (225, 145), (160, 222), (245, 195)], (60, 60, 78))
+    pen.ellipse((292, 86, 302, 96), (230, 200, 90))
+    return picture.filter(ImageFilter.GaussianBlur(3))

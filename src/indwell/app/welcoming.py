@@ -69,7 +69,8 @@ class Welcoming:
         self._tasks.start(self._note_requests_to_follow())
         try:
             while True:
-                await self._review()
+                if self._wardrobe._serving:  # A single command must open no camera.
+                    await self._review()
                 await self.lookout.close_if_idle()
                 await self._cameras.changed.wait(REVIEW_S[bool(self._watches)])
         finally:
@@ -118,7 +119,7 @@ class Welcoming:
                 if host and (arrivals := await self.register_of(host).due(quiet_s)):
                     self._tasks.start(self._greet(host, arrivals))
                 wanted.add(self._post(camera, host))
-            except IndwellError as error:
+            except (IndwellError, OSError) as error:
                 unreadable.append(f"Nobody is recognised. {error}")
                 wanted.add(self._post(camera, None))
         self._unreadable, wanted = unreadable, {post for post in wanted if post.body or post.register}

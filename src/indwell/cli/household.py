@@ -32,7 +32,7 @@ def _call(profile: str | None, method: str, path: str, **request: Any) -> "httpx
 
 
 def _member_path(name: str) -> str:
-    return f"/members/{quote(printable(name), safe='')}"
+    return "/members/" + quote(printable(name), safe="").replace(".", "%2E")
 
 
 def _line(member: dict[str, Any]) -> str:

@@ -28,7 +28,7 @@ _SIGHTINGS = TypeAdapter(list[Sighting])
 def missing_extra() -> Unavailable | None:
     if all(map(importlib.util.find_spec, ("dlib", "face_recognition_models"))):
         return None
-    remedy = "Start Indwell with `uv run --extra vision indwell`, or run `pip install '.[vision]'` in its folder."
+    remedy = "Install it: `pip install 'indwell[vision]'`."
     return Unavailable(f"Recognition needs the vision extra. {remedy}", code="no_vision_extra")
 
 

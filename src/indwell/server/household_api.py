@@ -92,7 +92,7 @@ def routes(companion: Companion) -> APIRouter:
 
         return (await register.change(edit)).manners
 
-    @router.patch("/members/{member}")
+    @router.patch("/members/{member:path}")
     async def rename(register: Own, member: str, renaming: Renaming) -> MemberView:
         """By id or by name."""
         name = _name(renaming.name)
@@ -101,7 +101,7 @@ def routes(companion: Companion) -> APIRouter:
         )
         return MemberView.of(changed.get(name), register)
 
-    @router.delete("/members/{member}", status_code=204)
+    @router.delete("/members/{member:path}", status_code=204)
     async def forget(register: Own, member: str) -> None:
         await register.change(lambda known: known.forgetting(frozenset([known.get(member).id])))
 
