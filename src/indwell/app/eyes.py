@@ -86,7 +86,7 @@ class Eyes:
     def _place_webcam(self) -> None:
         seeing = self._settings.seeing
         body = self._wardrobe.bodies.all.get(seeing.body or "")
-        camera = Camera(WEBCAM, body.entry.profile if body else self._settings.profile, seeing.body, "webcam")
+        camera = Camera(WEBCAM, body.entry.profile if body else self._settings.profile, seeing.body or None, "webcam")
         if seeing.webcam:
             self._place(WEBCAM, (camera, partial(supply_webcam, webcam=self._webcam)))
 
