@@ -140,4 +140,7 @@ async def say_through(body: Body, conversation: "Conversation", words: str | Rep
         speech.cancel()
         raise
     speech.end()
-    return await asyncio.shield(speech.delivery)
+    delivery = await asyncio.shield(speech.delivery)
+    if conversation.wake:
+        conversation.wake.invite(body.id)
+    return delivery

@@ -49,6 +49,8 @@ class BodyCall:
             samples, voice = await self._unheard.get()
             with suppress(IndwellError):  # The models are still loading, or the profile's drive is out.
                 listener = (self._call or await self._connect()).listener
+                # It has a wake word of its own on board.
+                listener.gate.exempt = self._body.entry.options.get("microphone") == "wake" and not self._body.moving
                 if len(samples):
                     await listener.hear(samples)
                 if not voice:
