@@ -22,6 +22,8 @@ class Phrases(Section):
     """For a character with no greeting of its own."""
     one_moment: str
     """While a client runs its tool."""
+    tool_done: str
+    tool_failed: str
 
 
 class Rules(Section):
