@@ -154,4 +154,4 @@ def test_the_commands_use_what_they_can_and_say_what_they_could_not(owner, share
 async def test_without_the_extra_it_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "dlib", None)
     with pytest.raises(Unavailable, match="needs the vision extra"):
-        await Lookout("", None, tmp_path).prepare()
+        await Lookout(None, tmp_path).prepare()

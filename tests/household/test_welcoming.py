@@ -90,8 +90,8 @@ class House:
             Arbiter(2),
             SimpleNamespace(cameras=Cameras()),
         )
-        wardrobe = SimpleNamespace(bodies=mover.bodies, mover=mover, _serving=True)
-        self.welcoming = Welcoming(self.sight, None, self.arbiter, wardrobe, self._resident, home)
+        wardrobe = SimpleNamespace(bodies=mover.bodies, mover=mover, serving=True)
+        self.welcoming = Welcoming(home, self.sight, None, self.arbiter, wardrobe, self._resident)
         self.lookout = self.welcoming.lookout = ScriptedLookout()
         self.register = Register(self.profile.folder, asyncio.get_running_loop().time)
         self.welcoming._registers[self.profile.folder] = self.register

@@ -103,7 +103,7 @@ class Companion:
         self.wardrobe = Wardrobe(home, settings, self.conversation_of)
         self.wake = Wake(home, settings.wake)
         self.eyes = Eyes(settings, home, self._store, self._arbiter, self.wardrobe)
-        self.welcoming = Welcoming(self.eyes.sight, self._store, self._arbiter, self.wardrobe, self.resident)
+        self.welcoming = Welcoming(home, self.eyes.sight, self._store, self._arbiter, self.wardrobe, self.resident)
         self.door_faults: dict[str, str] = {}
         """What is wrong with a door that heals by itself, by its name."""
         self._ears.expected = lambda: [*self.wardrobe.expected_words(), self.pack.name]

@@ -38,12 +38,13 @@ class Wardrobe:
         self._conversation_of = conversation_of
         self._calls: dict[str, BodyCall] = {}
         self._tasks = Tasks()
-        self._serving = False
+        self.serving = False
+        """False for a single command, which reaches no body and watches no camera."""
         self.bodies.watchers.append(self._follow)
 
     async def start(self, *, serving: bool) -> None:
         """Unless it is `serving`, no body is reached and no work is taken up. A fault here leaves the mind running."""
-        self._serving = serving
+        self.serving = serving
         try:
             self.bodies.load()
             if serving:
@@ -61,8 +62,8 @@ class Wardrobe:
             await call.close()
 
     async def open_work(self) -> None:
-        if self._home.work.exists() or (self._serving and self.bodies.all):
-            await self.mover.queue.open(run=self._serving)
+        if self._home.work.exists() or (self.serving and self.bodies.all):
+            await self.mover.queue.open(run=self.serving)
 
     def usable(self, body_id: str, profile: str | None) -> Body:
         """If a fault at the start keeps it away, that is the answer."""
@@ -72,10 +73,10 @@ class Wardrobe:
 
     async def add(self, entry: Entry) -> Body:
         self._raise_fault()
-        if self._serving:
+        if self.serving:
             await self.mover.queue.open(run=True)
         body = await self.bodies.add(entry)
-        if self._serving:
+        if self.serving:
             await self.learn_words()
             if len(self.bodies.all) == 1:
                 gc.freeze()  # The workflow engine has just been loaded.

@@ -38,15 +38,14 @@ MOTION_DELAY_S = 0.3
 class Welcoming:
     def __init__(
         self,
+        home: Home,
         sight: Sight,
         store: Store,
         arbiter: Arbiter,
         wardrobe: Wardrobe,
         resident: Callable[[str], Awaitable[Resident]],
-        home: Home | None = None,
     ) -> None:
-        home = home or Home()
-        self.lookout = Lookout("indwell.app.lookout_server", store, home.logs)
+        self.lookout = Lookout(store, home.logs)
         self._cameras = sight.cameras
         self._profiles = Profiles(home)
         self._arbiter = arbiter
@@ -69,7 +68,7 @@ class Welcoming:
         self._tasks.start(self._note_requests_to_follow())
         try:
             while True:
-                if self._wardrobe._serving:  # A single command must open no camera.
+                if self._wardrobe.serving:
                     await self._review()
                 await self.lookout.close_if_idle()
                 await self._cameras.changed.wait(REVIEW_S[bool(self._watches)])

@@ -33,8 +33,8 @@ def missing_extra() -> Unavailable | None:
 
 
 class Lookout:
-    def __init__(self, program: str, store: Store, logs: Path) -> None:
-        self._launch = partial(Sidecar, "recognition model", program, logs)
+    def __init__(self, store: Store, logs: Path) -> None:
+        self._launch = partial(Sidecar, "recognition model", "indwell.household.lookout_server", logs)
         self._store = store
         self._sidecar: Sidecar | None = None
         self._starting = asyncio.Lock()

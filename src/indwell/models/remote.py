@@ -1,4 +1,4 @@
-"""Any OpenAI-compatible server as the language model."""
+"""Any OpenAI-compatible server as the language model or the vision model."""
 
 import asyncio
 import json
@@ -14,12 +14,15 @@ from indwell.errors import ModelFailed
 from indwell.models.catalogue import Style
 from indwell.models.language_model import MAX_CALL_TOKENS, Choice, Message, OutOfTokens, Tool, ToolCall, Unwanted
 from indwell.settings import LanguageModelSettings, is_loopback
+from indwell.settings.seeing import SeeingSettings
 
 CHECK_TIMEOUT_S = 3
 
 
 class RemoteModel:
-    def __init__(self, settings: LanguageModelSettings) -> None:
+    def __init__(self, settings: LanguageModelSettings | SeeingSettings) -> None:
+        sees = isinstance(settings, SeeingSettings)
+        self._role, self._section = ("vision", "seeing") if sees else ("language", "llm")
         url = httpx.URL(str(settings.url))
         url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") or "/v1")
         self.style = Style()
@@ -79,7 +82,7 @@ class RemoteModel:
         written: defaultdict[int, dict[str, str]] = defaultdict(lambda: {"name": "", "arguments": ""})
         offer = {"tools": choice.tools, "tool_choice": "required" if choice.required else None}
         offer = {key: value for key, value in offer.items() if value}
-        async with self._explained(), aclosing(self._deltas(messages, max_tokens, **offer)) as deltas:
+        async with self._explained(), aclosing(self.deltas(list(map(asdict, messages)), max_tokens, **offer)) as deltas:
             async for delta in deltas:
                 for position, call in enumerate(delta.get("tool_calls") or ()):
                     for key, so_far in (parts := written[call.get("index", position)]).items():
@@ -91,12 +94,13 @@ class RemoteModel:
                 ToolCall(name=c["name"], arguments=json.loads(c["arguments"] or "{}")) for c in written.values()
             ]
 
-    async def _deltas(
-        self, messages: Sequence[Message], max_tokens: int, **more: Any
+    async def deltas(
+        self, messages: Sequence[dict[str, Any]], max_tokens: int, **more: Any
     ) -> AsyncGenerator[dict[str, Any]]:
+        """One streamed completion, in the protocol's own shapes. Raises `OutOfTokens` if it is cut off."""
         if not self.name:
             await self.check()
-        body = {"model": self.name, "messages": list(map(asdict, messages)), "max_tokens": max_tokens, "stream": True}
+        body = {"model": self.name, "messages": messages, "max_tokens": max_tokens, "stream": True}
         request = self._http.build_request("POST", "/chat/completions", json=body | more)
         clock = asyncio.get_running_loop().time
         async with self._explained():
@@ -130,14 +134,14 @@ class RemoteModel:
                 case httpx.HTTPStatusError():
                     cause = f"answered HTTP {error.response.status_code}. Check the URL, the model and the API key"
                 case TimeoutError():
-                    cause = "did not answer in time. Check it, or raise llm.timeout_s"
+                    cause = f"did not answer in time. Check it, or raise {self._section}.timeout_s"
                 case httpx.HTTPError():
                     cause = "cannot be reached or broke off. Start it, or check the URL"
                 case _:
                     cause = (
                         "gave no usable answer. Check that the URL is its OpenAI-compatible one and a model is loaded"
                     )
-            self.fault = f"The language model at {self.address} {cause}."
+            self.fault = f"The {self._role} model at {self.address} {cause}."
             raise ModelFailed(self.fault) from error
 
 

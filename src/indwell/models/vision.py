@@ -7,17 +7,15 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from indwell.errors import IndwellError, ModelFailed
 from indwell.models.arbiter import Arbiter, Urgency
 from indwell.models.catalogue import VisionStyle, catalogue
-from indwell.models.language_model import Message
 from indwell.models.machine import llama_environment
 from indwell.models.remote import RemoteModel
 from indwell.models.sidecar import Sidecar
 from indwell.models.store import Store
-from indwell.settings import LanguageModelSettings
 from indwell.settings.seeing import SeeingSettings
 from indwell.tasks import Tasks, abandonable
 
@@ -55,27 +53,20 @@ class VisionModel(Protocol):
     async def close(self) -> None: ...
 
 
-class _Client(RemoteModel):
-    async def about(self, jpeg: bytes, prompt: Prompt, **options: Any) -> AsyncGenerator[str]:
-        picture = {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
-        parts = [{"type": "image_url", "image_url": picture}, {"type": "text", "text": prompt.question}]
-        messages = [Message("system", prompt.instruction)] * bool(prompt.instruction)
-        try:
-            shown = Message("user", cast(str, parts))
-            async with aclosing(self._deltas([*messages, shown], MAX_TOKENS, **options)) as deltas:
-                async for delta in deltas:
-                    yield str(delta.get("content") or "")
-        except ModelFailed as error:
-            raise ModelFailed(
-                str(error).replace("language model", "vision model").replace("llm.", "seeing.")
-            ) from error
+async def _ask(server: RemoteModel, jpeg: bytes, prompt: Prompt, **options: Any) -> AsyncGenerator[str]:
+    picture = {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
+    parts = [{"type": "image_url", "image_url": picture}, {"type": "text", "text": prompt.question}]
+    system = [{"role": "system", "content": prompt.instruction}] if prompt.instruction else []
+    async with aclosing(server.deltas([*system, {"role": "user", "content": parts}], MAX_TOKENS, **options)) as deltas:
+        async for delta in deltas:
+            yield str(delta.get("content") or "")
 
 
 class RemoteVision:
     downloaded = True
 
     def __init__(self, settings: SeeingSettings) -> None:
-        self._client = _Client(LanguageModelSettings(**settings.model_dump(exclude={"webcam", "body"})))
+        self._client = RemoteModel(settings)
 
     def prepare(self) -> None:
         pass
@@ -84,7 +75,7 @@ class RemoteVision:
         return VisionStyle()
 
     def answer(self, jpeg: bytes, prompt: Prompt) -> AsyncGenerator[str]:
-        return self._client.about(jpeg, prompt)
+        return _ask(self._client, jpeg, prompt)
 
     async def close(self) -> None:
         await self._client.close()
@@ -132,13 +123,13 @@ class EmbeddedVision:
         async with self._answering, AsyncExitStack() as stack:
             await (sidecar := await self._loaded()).ready(self._timeout_s)
             address = {"url": sidecar.url, "api_key": sidecar.key, "model": "vision", "timeout_s": self._timeout_s}
-            client = await asyncio.to_thread(_Client, LanguageModelSettings.model_validate(address))
+            client = await asyncio.to_thread(RemoteModel, SeeingSettings.model_validate(address))
             stack.push_async_callback(client.close)
             if sidecar.device == "CPU":
                 await stack.enter_async_context(taking_turns(sidecar.pause, self._arbiter))
             reading = True
             try:
-                async for piece in await stack.enter_async_context(aclosing(client.about(jpeg, prompt, **options))):
+                async for piece in await stack.enter_async_context(aclosing(_ask(client, jpeg, prompt, **options))):
                     reading = False
                     yield piece
                 reading = False

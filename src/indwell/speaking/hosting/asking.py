@@ -19,9 +19,9 @@ import httpx
 
 from indwell.errors import ModelFailed
 from indwell.models.family import kill_family
+from indwell.models.serving import KEY_VARIABLE
 from indwell.settings import is_loopback
 from indwell.speaking.engines.manifest import Manifest, fill
-from indwell.speaking.hosting.serving import KEY_VARIABLE
 
 MAX_ANSWER_BYTES = 24 * 1024**2
 MAX_LOGGED_BYTES = 256 * 1024

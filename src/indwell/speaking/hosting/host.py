@@ -13,10 +13,10 @@ from indwell.audio import SILENCE, Sound, from_pcm
 from indwell.errors import ModelFailed
 from indwell.models import child
 from indwell.models.family import kill_family
+from indwell.models.serving import serve
 from indwell.speaking.engines.manifest import Manifest, Read
 from indwell.speaking.hosting.asking import Server, ask_process
 from indwell.speaking.hosting.phonemes import Phonemizer
-from indwell.speaking.hosting.serving import serve
 from indwell.speaking.hosting.timing import timed
 from indwell.speaking.pieces import Piece
 

@@ -12,8 +12,8 @@ import onnxruntime
 
 from indwell.audio import Sound
 from indwell.models.graphs import open_graph
+from indwell.models.serving import KEY_VARIABLE, serve
 from indwell.speaking.hosting.phonemes import Phonemizer
-from indwell.speaking.hosting.serving import KEY_VARIABLE, serve
 
 RATE = 24_000
 STYLE_WIDTH = 256

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from indwell.models import child
-from indwell.speaking.hosting.serving import serve
+from indwell.models.serving import serve
 from indwell.speaking.piper_model import PiperModel
 from indwell.speaking.piper_sentence import Sentence
 

@@ -1,4 +1,4 @@
-"""A small JSON server on loopback, for a voice's child process."""
+"""A small JSON server on loopback, for a sidecar that is written in Python."""
 
 import hmac
 import json
@@ -34,7 +34,7 @@ def serve(routes: Mapping[str, Callable[..., Any]], key: str, *, port: int = 0, 
             except ModelFailed as error:
                 self.log_error("%s", error)
                 return self._answer({"fault": str(error)}, HTTPStatus.BAD_GATEWAY)
-            except Exception as error:  # noqa: BLE001  (one sentence's failure must not cost the next its voice)
+            except Exception as error:  # noqa: BLE001  (one request's failure must not cost the next its answer)
                 self.log_error("%s", type(error).__name__)
                 return self.send_error(HTTPStatus.INTERNAL_SERVER_ERROR)
             return self._answer(result)

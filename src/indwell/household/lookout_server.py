@@ -15,7 +15,7 @@ from PIL import Image
 from indwell.household.faces import Faces
 from indwell.household.sightings import Place
 from indwell.models import child
-from indwell.speaking.hosting.serving import serve
+from indwell.models.serving import serve
 
 if TYPE_CHECKING:
     from indwell.household.animals import Animals
