@@ -22,7 +22,13 @@ ALL = [MONITOR, BUILT_IN, REACHY, SECOND]
 
 @pytest.mark.parametrize(
     ("name", "device"),
-    [("", BUILT_IN), ("BUILT", BUILT_IN), (" reachy mini audio ", REACHY), ("audio 2", SECOND), ("monitor", MONITOR)],
+    [
+        ("", BUILT_IN),
+        ("BUILT", BUILT_IN),
+        (" reachy\xa0mini audio ", REACHY),
+        ("audio 2", SECOND),
+        ("monitor", MONITOR),
+    ],
 )
 def test_a_name_picks_one_device(name, device):
     assert choose("microphone", name, ALL) == device

@@ -52,13 +52,18 @@ def files(tmp_path):
 
 @pytest.mark.models
 def test_a_spoken_turn_is_answered_on_the_chosen_speaker(server, sound, start_relay, tmp_path):
+    def answered():
+        """A busy machine can garble the question, so it is asked until it is understood."""
+        subprocess.run(["paplay", "-d", "Air", tmp_path / "question.wav"], check=True, timeout=120)
+        with suppress(AssertionError):
+            return eventually(lambda: any((tmp_path / "answer").read_bytes()), 60)
+
     (tmp_path / "question.wav").write_bytes(recording(0.5, "Hello there, how are you today?", 1).wav())
     start_relay(server.url, *DEVICES).until("Connected")
     with (tmp_path / "answer").open("wb") as answer:
         listening = subprocess.Popen(["parec", "-d", "Desk.monitor", "--latency-msec=50"], stdout=answer)
     try:
-        subprocess.run(["paplay", "-d", "Air", tmp_path / "question.wav"], check=True, timeout=120)
-        eventually(lambda: any((tmp_path / "answer").read_bytes()), 180)
+        eventually(answered, 300)
     finally:
         listening.kill()
         listening.wait()

@@ -92,10 +92,10 @@ def choose(kind: Kind, wanted: str, devices: Sequence[Device]) -> Device:
         if not 0 < len(name.encode()) < ffi.sizeof("ma_device_id"):
             raise BadInput(f"'{ALSA}' must be followed by the name of an ALSA device, such as {ALSA}plughw:1,0.")
         return Device(ALSA + name, Backend.ALSA, name.encode())
-    key = wanted.strip().casefold()
-    if labelled := [device for device in devices if key == device.label.casefold()]:
+    key = _folded(wanted)
+    if labelled := [device for device in devices if key == _folded(device.label)]:
         return replace(labelled[0], name=labelled[0].label)
-    names = {device: device.name.casefold() for device in devices}
+    names = {device: _folded(device.name) for device in devices}
     matches = [device for device, name in names.items() if key in name and (key or device.default)]
     # A sound server offers what each speaker plays as a microphone, under nearly the same name.
     real = [device for device in matches if not device.address.endswith(b".monitor")]
@@ -108,6 +108,10 @@ def choose(kind: Kind, wanted: str, devices: Sequence[Device]) -> Device:
         raise Unavailable(f"{missing}. Plug it in{others}.")
     twinned = sum(device.name == matches[0].name for device in devices) > 1
     return replace(matches[0], name=matches[0].label) if twinned else matches[0]
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 def _listed(devices: Sequence[Device]) -> str:

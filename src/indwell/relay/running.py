@@ -36,7 +36,7 @@ def run_relay(orders: Orders) -> None:
 
 
 async def _run(orders: Orders, faults: Faults) -> None:
-    link = Link(origin_of(orders.url), _token(orders.token_file), orders.body)
+    link = Link(origin_of(orders.url), _token(orders.token_file), orders.body.strip().lower())
     camera = camera_named(orders.camera) if orders.camera else None
     task = asyncio.current_task()
     assert task
