@@ -151,7 +151,7 @@ def interrupt(server: harness.Server, air: Air, watcher: Watcher, times: int) ->
         ask(air, watcher, INTERRUPTION)
         settle(air, watcher)
         stopped += watcher.endings[ended] == "cancelled"
-        silent_s = next(began for began, until_s in air.gaps if until_s > onset_s) - onset_s
+        silent_s = next((began for began, until_s in air.gaps if until_s > onset_s), air.sounded_s) - onset_s
         print(f"{watcher.endings[ended]}, silent after {1000 * silent_s:.0f} ms, heard: {heard_by(server)[-1]}")
     print(f"{stopped} of {times} real interruptions ended the reply")
     return stopped == times
