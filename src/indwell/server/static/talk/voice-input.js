@@ -3,6 +3,7 @@
 import { explainFailure, isAlreadyAllowed, openMicrophone } from "../audio/microphone.js";
 import { FRAME_MS, encodePcm, levelOf } from "../audio/pcm.js";
 import { dismissAlert, showAlert } from "../common/alerts.js";
+import { requestJson } from "../common/api.js";
 import { byId, setText } from "../common/dom.js";
 
 const MODE_KEY = "indwell.microphone-mode";
@@ -52,6 +53,9 @@ export class VoiceInput {
   #preRoll = [];
   #level = 0;
   #frameCount = 0;
+  /** Null until the server speaks of a wake word. */
+  #awake = null;
+  #wakePhrase = "";
 
   /**
    * @param {AudioContext} context
@@ -63,6 +67,12 @@ export class VoiceInput {
     this.#connection = connection;
     this.#turns = turns;
     connection.addEventListener("open", () => this.#declareMode());
+    connection.addEventListener("close", () => this.#attend(null));
+    connection.addEventListener("message", ({ data: event }) => {
+      if (event.type === "indwell.attention") this.#attend(event.awake);
+      // The character's name may be the wake word.
+      if (event.type === "indwell.character") this.#attend(this.#awake);
+    });
     for (const choice of byId("mode").elements) {
       choice.checked = choice.value === this.#mode;
       choice.addEventListener("change", () => this.changeMode(choice.value));
@@ -206,7 +216,22 @@ export class VoiceInput {
     this.#button.dataset.phase = phase;
     setText(byId("talk-label"), LABELS[phase]);
     byId("microphone-off").hidden = phase !== "armed" && phase !== "held";
-    const whenOn = this.#mode === "push" ? "Hold the button or Space." : "Just speak. Interrupt any time.";
+    this.#showHint();
+  }
+
+  async #attend(awake) {
+    this.#awake = awake;
+    // Asked each time, since the wake word can be changed while the page is open.
+    if (awake === false) this.#wakePhrase = (await requestJson("/api/wake").catch(() => null))?.phrase ?? "";
+    this.#showHint();
+  }
+
+  #showHint() {
+    const asleep = this.#phase === "open" && this.#awake === false;
+    const whenAsleep = this.#wakePhrase ? `Say "${this.#wakePhrase}"` : "Waiting for the wake word.";
+    const whenAwake = this.#awake ? "Listening. Interrupt any time." : "Just speak. Interrupt any time.";
+    const whenOn = this.#mode === "push" ? "Hold the button or Space." : asleep ? whenAsleep : whenAwake;
+    byId("hint").dataset.asleep = asleep;
     setText(byId("hint"), this.#closeMicrophone ? whenOn : "The microphone is off.");
   }
 }
