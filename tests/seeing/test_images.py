@@ -68,3 +68,25 @@ def test_a_small_file_that_claims_many_pixels_is_refused(edge):
 def test_a_huge_file_is_refused():
     with pytest.raises(BadInput, match="too large"):
         images.bounded(disc() + bytes(images.MAX_BYTES))
+
+
+def test_a_small_file_that_would_take_much_memory_or_time_is_refused():
+    with pytest.raises(BadInput, match="too large"):
+        images.bounded(encoded(Image.new("1", (1, images.MAX_SIDE + 1)), "PNG"))
+    jpeg = encoded(Image.new("L", (64, 64)), progressive=True)
+    assert images.bounded(jpeg)
+    with pytest.raises(BadInput, match="damaged"):
+        images.bounded(jpeg[:-2] + jpeg[jpeg.rindex(b"\xff\xda") : -2] * images.MAX_SCANS + jpeg[-2:])
+
+
+def test_metadata_that_pillow_does_not_know_is_stripped_too():
+    for jpeg in (disc() + b"home" + disc(), disc()[:2] + b"\xff\xe5\x00\x06home" + disc()[2:]):
+        assert b"home" not in images.bounded(jpeg)
+
+
+def test_faulty_exif_does_not_spoil_a_sound_picture():
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "A maker"
+    mistyped = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x1b\x00\x02")
+    assert opened(images.bounded(encoded(Image.new("RGB", (60, 40)), exif=mistyped))).size == (40, 60)
+    assert images.bounded(encoded(Image.new("RGB", (60, 40)), "PNG", exif=b"Exif\0\0not a TIFF"))

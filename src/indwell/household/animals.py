@@ -30,6 +30,8 @@ class Animals:
         self._classes = [labels[species] for species in SPECIES]
 
     def sightings(self, picture: Image.Image) -> list[Sighting]:
+        if min(picture.size) < CELL_PIXELS:  # Scaling down would leave nothing of a strip.
+            return []
         searched = ImageOps.contain(picture, (SEARCH_PIXELS, SEARCH_PIXELS))
         [chances], [boxes] = self._detector.run(None, {"pixels": _pixels(searched), "positions": _positions(searched)})
         confidence, found = chances[:, self._classes].sum(axis=1), list[Sighting]()
