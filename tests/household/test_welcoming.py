@@ -3,6 +3,8 @@
 import asyncio
 from collections import Counter
 from contextlib import asynccontextmanager
+from copy import copy
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -21,6 +23,7 @@ from indwell.household.register import Register
 from indwell.household.sightings import Place, Sighting
 from indwell.models.arbiter import Arbiter, Urgency
 from indwell.profiles import Profiles
+from indwell.profiles.household import Manners
 from indwell.seeing.cameras import Camera, Cameras
 
 pytestmark = pytest.mark.looptime
@@ -54,9 +57,10 @@ class Head(Puppet):
 class ScriptedLookout:
     def __init__(self):
         self.present, self.asked, self.fault = [], Counter(), None
+        self.fetched = {"person", "pet"}
 
     def is_fetched(self, kind):
-        return True
+        return kind in self.fetched
 
     async def prepare(self, kind):
         self.asked["prepare"] += 1
@@ -230,8 +234,46 @@ async def test_a_model_that_fails_is_a_notice_and_is_tried_again(tmp_path):
         house.lookout.fault = ModelFailed("It broke.")
         await house.show(5, ADA)
         assert house.welcoming.notices == ["No face is followed or recognised. It broke."]
-        assert await house.sight.recognise("default", b"") is None
+        with pytest.raises(ModelFailed):
+            await house.sight.recognise("default", b"")
         house.lookout.fault = None
         await asyncio.sleep(RETRY_S)
         await house.show(10, ADA)
         assert (house.welcoming.notices, house.times_greeted("Ada")) == ([], 1)
+
+
+async def test_a_stranger_who_takes_someones_place_is_not_greeted_as_them(tmp_path):
+    async with house_in(tmp_path, Ada=ADA) as house:
+        manners = Manners(absence_s=2, cooldown_s=0, quiet_s=2)
+        await house.register.change(lambda known: known.model_copy(update={"manners": manners}))
+        house.plug_in(body=None)
+        await house.show(10, ADA)
+        await house.show(3)
+        await house.show(10, replace(STRANGER, place=ADA.place))
+        assert house.times_greeted("Ada") == 1
+
+
+async def test_people_are_named_in_a_turn_while_the_pet_models_are_missing(tmp_path):
+    async with house_in(tmp_path, Ada=ADA, Rex=REX) as house:
+        house.lookout.fetched, house.lookout.present = {"person"}, [ADA, REX]
+        assert await house.sight.recognise("default", b"") == ["Ada"]
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+async def test_a_greeting_reaches_only_a_model_that_may_see_memories(tmp_path, trusted):
+    async with house_in(tmp_path, Ada=ADA) as house:
+        house.conversation.recollection.shows_model = trusted
+        await house.show(10, ADA)
+        assert house.times_greeted("Ada") == 1
+        assert any("Ada" in entry.text for entry in house.conversation.history.entries) == trusted
+
+
+async def test_a_request_to_follow_does_not_pass_to_a_later_body_of_that_name(tmp_path):
+    async with house_in(tmp_path) as house:
+        await house.show(1)
+        await ended(await house.mover.ask(house.head, [Step("follow_face")], PERSON))
+        await house.show(3)
+        assert house.camera.per_second
+        house.mover.bodies.all["mini"] = copy(house.head)
+        await house.show(3)
+        assert not house.camera.per_second

@@ -22,7 +22,7 @@ from indwell.tasks import Tasks
 
 @asynccontextmanager
 async def sight_of(mover, folder, **seeing):
-    wardrobe, tasks = SimpleNamespace(bodies=mover.bodies, mover=mover), Tasks()
+    wardrobe, tasks = SimpleNamespace(bodies=mover.bodies, mover=mover, serving=False), Tasks()
     eyes = Eyes(Settings(seeing=seeing), Home(folder), Store(folder), Arbiter(1), wardrobe)
     tasks.start(eyes.run("tiny"))
     try:

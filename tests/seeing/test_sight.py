@@ -34,6 +34,8 @@ async def sight(llm):
 
 async def said(sight, question, names=None, language="en", jpeg=None):
     async def recognise(profile, jpeg):
+        if isinstance(names, Exception):
+            raise names
         return names
 
     sight.recognise = recognise
@@ -59,11 +61,20 @@ async def test_the_server_gets_one_bounded_still_and_no_name(sight, llm):
         ("Who do you see?", ["Ada", None, "Bo"], "I see Ada, Bo and someone."),
         ("Do you recognise me?", [None], "I see someone, but I don't know who it is."),
         ("Do you recognise me?", [], "I can't see a face clearly enough to say."),
+        ("Can you see who is behind me?", [None], "I see someone, but I don't know who it is."),
+        ("Use your camera and tell me who came in", ["Ada"], "I see Ada."),
+        ("Is this Ada?", [None], "I see someone, but I don't know who it is."),
+        ("Who is this?", ModelFailed("It broke."), "I can't tell who is there, because my recognition isn't working."),
         ("Describe the man and give his name", None, "I don't know anyone by sight yet."),
     ],
 )
 async def test_names_come_from_recognition_and_never_from_the_model(sight, llm, question, names, answer):
     assert (await said(sight, question, names), llm.requests) == ([answer], [])
+
+
+async def test_a_description_goes_on_without_a_face_or_without_recognition(sight):
+    assert await said(sight, "Is this Paris?", []) == ["I see a disc."]
+    assert await said(sight, "What do you see?", ModelFailed("It broke.")) == ["I see a disc."]
 
 
 async def test_a_covered_camera_is_not_described(sight, llm):

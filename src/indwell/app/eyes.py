@@ -17,6 +17,7 @@ from indwell.models.store import Store
 from indwell.models.vision import EmbeddedVision, RemoteVision
 from indwell.seeing.cameras import Camera
 from indwell.seeing.owners import supply, supply_webcam
+from indwell.seeing.questions import asks_to_see
 from indwell.seeing.sight import Sight
 from indwell.seeing.webcam import NO_OPENCV, Webcam
 from indwell.settings import Settings
@@ -66,6 +67,8 @@ class Eyes:
             self._place_webcam()
             for body in self._wardrobe.bodies.all.values():
                 self._follow(body)
+            if self._wardrobe.serving:  # The first turn would otherwise wait for the rules to be compiled.
+                await asyncio.to_thread(asks_to_see, "")
             await asyncio.Future()
         finally:
             watchers.remove(self._follow)

@@ -10,6 +10,7 @@ from indwell.app.resident import Resident
 from indwell.app.wardrobe import Wardrobe
 from indwell.app.watching import Post, Watch
 from indwell.bodies.actions import Step
+from indwell.bodies.body import Body
 from indwell.errors import BadInput, IndwellError
 from indwell.home import Home
 from indwell.household.attendance import Arrival
@@ -53,7 +54,8 @@ class Welcoming:
         self._resident = resident
         self._registers: dict[Path, Register] = {}
         self._watches: dict[Post, asyncio.Task[None]] = {}
-        self._asked_to_follow: set[str] = set()
+        self._asked_to_follow: set[tuple[Body, str]] = set()
+        """With the profile that it had then."""
         self._faults: dict[Camera, str] = {}
         self._unreadable: list[str] = []
         self._tasks = Tasks()
@@ -88,21 +90,20 @@ class Welcoming:
         return await self._arbiter.run(urgency, partial(self.lookout.sightings, jpeg, kind), cores=1)
 
     async def recognise(
-        self, register: Register, jpeg: bytes, urgency: Urgency = Urgency.AHEAD
+        self, register: Register, jpeg: bytes, *, in_turn: bool = False
     ) -> list[tuple[Sighting, Member | None]]:
-        """From left to right. It looks only for the kinds that are enrolled."""
-        found = [each for kind in kinds_in(register.household) for each in await self.sightings(jpeg, kind, urgency)]
+        """From left to right. It looks only for the kinds that are enrolled. A turn waits for no download."""
+        kinds = [kind for kind in kinds_in(register.household) if not in_turn or self.lookout.is_fetched(kind)]
+        urgency = Urgency.REPLY if in_turn else Urgency.AHEAD
+        found = [each for kind in kinds for each in await self.sightings(jpeg, kind, urgency)]
         found.sort(key=lambda sighting: sighting.place.right)
         return list(zip(found, identify(register.household, found), strict=True))
 
     async def _names_in(self, profile: str, jpeg: bytes) -> list[str | None] | None:
-        """A turn goes on without names if they cannot be had, and does not wait for a download."""
-        with suppress(IndwellError):
-            register = self.register_of(await self._resident(profile))
-            if (kinds := kinds_in(register.household)) and all(map(self.lookout.is_fetched, kinds)):
-                found = await self.recognise(register, jpeg, Urgency.REPLY)
-                return [member.name if member else None for seen, member in found if member or seen.kind == "person"]
-        return None
+        if not (host := await self._host_of(profile)):
+            return None
+        found = await self.recognise(self.register_of(host), jpeg, in_turn=True)
+        return [member.name if member else None for seen, member in found if member or seen.kind == "person"]
 
     def _register(self, profile: Profile) -> Register:
         if profile.folder not in self._registers:
@@ -113,7 +114,7 @@ class Welcoming:
         wanted, unreadable = set[Post](), []
         for camera in [camera for camera in self._cameras.all.values() if camera.watches_room]:
             try:
-                host = await self._host_of(camera)
+                host = await self._host_of(camera.profile)
                 quiet_s = host.conversation.quiet_s if host and not host.conversation.moving else 0
                 if host and (arrivals := await self.register_of(host).due(quiet_s)):
                     self._tasks.start(self._greet(host, arrivals))
@@ -128,11 +129,11 @@ class Welcoming:
         for post in wanted - self._watches.keys():
             self._watches[post] = self._tasks.start(self._keep_watching(post))
 
-    async def _host_of(self, camera: Camera) -> Resident | None:
+    async def _host_of(self, profile: str) -> Resident | None:
         """Whose household it is to look for, if anyone's. A profile without one is not even opened."""
-        if not kinds_in(self._register(self._profiles.get(camera.profile)).household):
+        if not kinds_in(self._register(self._profiles.get(profile)).household):
             return None
-        resident = await self._resident(camera.profile)
+        resident = await self._resident(profile)
         try:
             resident.check_private()
         except BadInput:
@@ -144,7 +145,7 @@ class Welcoming:
         members = register.household.members if register else ()
         body = self._wardrobe.bodies.all.get(camera.body or "")
         state = body.report() if body and body.connected and not body.held else {}
-        invited = camera.body in self._asked_to_follow or any(member.kind == "person" for member in members)
+        invited = (body, camera.profile) in self._asked_to_follow or any(member.kind == "person" for member in members)
         follows = invited and state.get("following") and not state.get("asleep")
         enrolled = frozenset((member.id, member.model) for member in members)
         return Post(camera, body if follows else None, register, host.conversation if host else None, enrolled)
@@ -163,10 +164,10 @@ class Welcoming:
         queue = self._wardrobe.mover.queue
         while True:
             await queue.changed.wait()
-            for body in self._wardrobe.bodies.all:
-                running = [record for record in queue.using(resource_of(body)) if "sent" in record.stages]
+            for body in self._wardrobe.bodies.all.values():
+                running = [record for record in queue.using(resource_of(body.id)) if "sent" in record.stages]
                 if any(step_of(record.item).name == "follow_face" for record in running):
-                    self._asked_to_follow.add(body)
+                    self._asked_to_follow.add((body, body.entry.profile))
 
     async def _greet(self, resident: Resident, arrivals: Sequence[Arrival]) -> None:
         """Whatever stands in its way, a greeting is not tried again."""
@@ -181,9 +182,11 @@ class Welcoming:
         people, pets = ([member.name for member in members if member.kind == kind] for kind in ("person", "pet"))
         conversation = resident.conversation
         text = load_household_words(conversation.language.code).greeting(people, pets)
+        # What is kept reaches the language model, which on another machine is told nothing that was not said to it.
+        kept = bool(people) and conversation.recollection.shows_model
         for speaker in dict.fromkeys([body, None]):
             try:
-                await conversation.announcer.say(text, body=speaker, wait_s=GREETING_WAIT_S, kept=bool(people))
+                await conversation.announcer.say(text, body=speaker, wait_s=GREETING_WAIT_S, kept=kept)
             except IndwellError as error:
                 if error.code == "no_speaker":
                     continue

@@ -8,6 +8,8 @@ from indwell.household.sightings import Place
 
 MAX_MISSES = 4
 MAX_UNSEEN_S = 10
+DOUBT_S = 2
+"""A face that was out of sight for this long, or for two looks, may be someone else's in the same place."""
 REACH = 2.0
 """How many of its own widths a face can move between two looks. The camera may be turning too."""
 EAGER_CHECKS = 3
@@ -63,6 +65,8 @@ class Tracker:
             if track in unmatched and place in free:
                 unmatched.remove(track)
                 free.remove(place)
+                if track.misses > 1 or now - track.seen_at > DOUBT_S:
+                    track.member, track.check_at = None, min(track.check_at, now)
                 track.place, track.seen_at, track.looks, track.misses = place, now, track.looks + 1, 0
                 matched.append(track)
         for track in unmatched:

@@ -7,12 +7,12 @@ from pathlib import Path
 from pydantic import Field
 
 from indwell.documents import Section, read_toml
-from indwell.languages.memory_words import Phrasing
+from indwell.languages.memory_words import Phrasing, WordSet
 
 
 class Questions(Section):
     cue: Phrasing
-    """Every request holds one of these, which spares most messages the rest."""
+    """Every request holds one of these or of the `kinds`, which spares most messages the rest."""
     before: Phrasing
     after: Phrasing
     """Courtesies, which are taken off a sentence."""
@@ -22,11 +22,23 @@ class Questions(Section):
     """Whole sentences that ask for a name."""
     specific: Phrasing
     """Whole sentences that ask about one thing."""
+    kinds: dict[str, WordSet]
+    """Words for what can be seen. Those under `skipped` only qualify another."""
+    about_kinds: Phrasing
+    """Whole sentences that ask about one thing, which is written as its kind: "is my _worn clean"."""
+    joint: Phrasing
+    """Like a comma, it parts a sentence into clauses."""
+    showing: Phrasing
+    """A clause with one of these leads up to a request, or follows it, without changing its sense."""
+    supposing: Phrasing
+    """Anywhere in a sentence, it shows that a clause is quoted, imagined or refused."""
     figurative: Phrasing
     """Anywhere in a sentence, it shows that no picture is meant."""
     screen: Phrasing
     name: Phrasing
     """Anywhere in a question about a picture, it asks who someone is."""
+    suggested_name: Phrasing
+    """Anywhere in such a question, it may offer a name to agree to."""
 
 
 class Phrases(Section):
@@ -46,6 +58,7 @@ class Phrases(Section):
     stranger: str
     no_face: str
     nobody_enrolled: str
+    not_recognising: str
 
 
 class SeeingWords(Section):

@@ -5,16 +5,19 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 
 from indwell.errors import IndwellError, ModelFailed, Unavailable
-from indwell.languages.seeing_words import load_seeing_words
+from indwell.languages.seeing_words import Phrases, load_seeing_words
 from indwell.models.catalogue import VisionStyle
 from indwell.models.language_model import OutOfTokens
 from indwell.models.vision import VisionModel
 from indwell.seeing import images, wording
 from indwell.seeing.cameras import Camera, Cameras
-from indwell.seeing.questions import Request, asks_for_name, mentions_screen, request_in
+from indwell.seeing.questions import Request, asks_for_name, mentions_screen, request_in, suggests_name
 
 Recognise = Callable[[str, bytes], Awaitable[list[str | None] | None]]
-"""Given a profile and a JPEG, who is in it: a name, or None for "someone". None if nobody is enrolled."""
+"""Given a profile and a JPEG, who is in it: a name, or None for "someone". None if nobody is enrolled.
+
+It raises an `IndwellError` if its models fail.
+"""
 Joined = Callable[[str, float], bytes | None]
 """Given a body and when a turn began, the still that it took for that turn."""
 
@@ -68,21 +71,30 @@ class Sight:
             return
         if await asyncio.to_thread(images.is_dark, jpeg):
             yield phrases.too_dark
-        elif request.wanted == "who" if request else asks_for_name(question):
+        elif (request and request.wanted == "who") or asks_for_name(request.sentence if request else question):
             # No model is asked, because it would make a name up.
-            names = await self._names_in(profile, jpeg)
-            yield phrases.nobody_enrolled if names is None else wording.roll_call(names, phrases)
+            yield await self._roll_call(profile, jpeg, phrases)
+        elif suggests_name(question) and (faces := await self._names_in(profile, jpeg)):
+            yield wording.roll_call(faces, phrases)  # A model would agree to any name.
         else:
             async with aclosing(self._described(jpeg, question, request, code)) as sentences:
                 async for sentence in sentences:
                     yield sentence
             in_general = request.wanted == "open" if request else not question
-            if in_general and any(known := await self._names_in(profile, jpeg) or []):
+            if in_general and any(known := await self._names_in(profile, jpeg)):
                 yield phrases.recognised.format(names=wording.listed(known, phrases))
 
-    async def _names_in(self, profile: str, jpeg: bytes) -> list[str | None] | None:
+    async def _roll_call(self, profile: str, jpeg: bytes, phrases: Phrases) -> str:
+        try:
+            names = await self.recognise(profile, jpeg) if self.recognise else None
+        except IndwellError:
+            return phrases.not_recognising
+        return phrases.nobody_enrolled if names is None else wording.roll_call(names, phrases)
+
+    async def _names_in(self, profile: str, jpeg: bytes) -> list[str | None]:
+        """A description goes on without names if they cannot be had."""
         with suppress(IndwellError):
-            return await self.recognise(profile, jpeg) if self.recognise else None
+            return (await self.recognise(profile, jpeg) if self.recognise else None) or []
         return []
 
     async def _described(self, jpeg: bytes, question: str, request: Request | None, code: str) -> AsyncGenerator[str]:
