@@ -124,6 +124,7 @@ def test_motors_go_off_only_once_it_lies_and_on_before_it_rises():
     assert rig.orders[rig.orders.index("disabled") - 1].distance(LYING, ONE) < 1
     rig.tempt()
     assert (rig.begin("welcome"), rig.run(2), rig.pilot.asleep) == ("asleep", [], True)
+    assert rig.pilot.begin(Step("nod"), print, by_person=False) == "asleep"
     rig.orders.clear()
     assert rig.do("look", yaw=20, pitch=0) == ("completed", "")
     assert rig.orders[0] == "enabled"

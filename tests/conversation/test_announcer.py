@@ -1,11 +1,14 @@
 """Literal speech, as the caller hears it, on a virtual clock."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 from support.scripted import Caller, scripted_conversation
 
+from indwell.bodies.speech import Speech
 from indwell.conversation import events
+from indwell.conversation.announcer import say_through
 from indwell.errors import BadInput
 
 pytestmark = pytest.mark.looptime
@@ -86,3 +89,14 @@ async def test_the_user_can_speak_over_it(caller):
     await caller.say("wait a moment")
     await caller.wait(3)
     assert saying.result().state == "interrupted"
+
+
+async def test_a_cancel_silences_a_body_that_has_all_of_the_speech_already(caller):
+    speech = Speech()
+    body = SimpleNamespace(connected=True, speaker=SimpleNamespace(begin=lambda: speech))
+    saying = asyncio.create_task(say_through(body, caller.conversation, WORDS))
+    await asyncio.sleep(1)
+    assert speech.ended
+    saying.cancel()
+    await asyncio.wait([saying])
+    assert speech.cancelled

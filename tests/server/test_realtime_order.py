@@ -1,47 +1,13 @@
 """Whatever a client does, and whenever, the events keep their order. On a virtual clock."""
 
 import asyncio
-import json
 import random
-from functools import partial
-from types import SimpleNamespace
 
 import pytest
-from support.bodies import mover_in
-from support.realtime import Client
-from support.scripted import ScriptedModel, scripted_conversation
-from support.stock_app import TOOLS, tool
-
-from indwell.app.wardrobe import Wardrobe
-from indwell.models.language_model import ToolCall
-from indwell.server.realtime.session import RealtimeSession
-from indwell.server.realtime.wearer import Wearer
+from support.sessions import session_in
 
 pytestmark = pytest.mark.looptime
 TEXTS = ["Look left.", "Dance, then look up.", "Stop.", "What is the weather?", "Hello there.", "Don't look left."]
-
-
-class Chooser(ScriptedModel):
-    async def choose(self, messages, tools, rule, required=False):
-        await asyncio.sleep(0.1)
-        return [ToolCall(name="get_weather")] if required else []
-
-
-class Peer(Client):
-    """Validates each event as it is sent."""
-
-    def __init__(self, conversation):
-        self.events, self.open_response, self.kept = [], None, True
-        self._conversation = conversation
-
-    def deliver(self, raw):
-        self.socket = SimpleNamespace(recv=lambda _: json.dumps(raw))
-        event = self.next()
-        if event.type == "response.created":
-            self.kept = event.response.conversation_id is not None
-        elif event.type == "response.function_call_arguments.done":
-            stored = any(entry.id == event.item_id for entry in self._conversation.history.entries)
-            assert stored == (self.kept or event.name != "get_weather")
 
 
 def next_event(rng, peer):
@@ -65,17 +31,8 @@ def next_event(rng, peer):
 
 @pytest.fixture
 async def connected(tmp_path, caplog):
-    async with mover_in(tmp_path, virtual_clock=True) as mover:
-        wardrobe = SimpleNamespace(mover=mover, bodies=mover.bodies, _raise_fault=lambda: None)
-        wardrobe.visit, wardrobe.learn_words = partial(Wardrobe.visit, wardrobe), partial(asyncio.sleep, 0)
-        conversation = scripted_conversation(Chooser(), mover=mover)
-        peer, wear = Peer(conversation), partial(Wearer, wardrobe, "default", None, "")
-        session = RealtimeSession(conversation, peer.deliver, wear, extensions=False)
-        peer.send = lambda event: session.receive(json.dumps(event))
-        await peer.send({"type": "session.update", "session": {"tools": [*TOOLS, tool("get_weather")]}})
+    async with session_in(tmp_path) as peer:
         yield peer
-        await session.close()
-        await conversation.aclose()
     assert not caplog.get_records("call")
 
 

@@ -26,6 +26,8 @@ class Command:
     """Takes a stage that it has reached, such as "sent", and what identifies it on the wire."""
     reconcile: Callable[[Outcome], None]
     """Takes evidence that turns up after the outcome was given as unknown."""
+    by_person: bool = True
+    """Otherwise it is automatic, and must not wake a body that sleeps."""
     released: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a continuous action is to come to an orderly end."""
 

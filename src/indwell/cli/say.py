@@ -22,7 +22,7 @@ _ENDINGS = {
 def say(
     text: Annotated[str | None, Argument(help="The words. Without them, standard input is read.")] = None,
     body: Annotated[str | None, Option(help="The body that speaks.  [default: the one last spoken to]")] = None,
-    wait: Annotated[float, Option(help="Seconds to wait for a silence.")] = 60,
+    wait: Annotated[float, Option(min=0, max=300, help="Seconds to wait for a silence.")] = 60,
     as_json: options.AsJson = False,
     profile: options.Profile = None,
 ) -> None:

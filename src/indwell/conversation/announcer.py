@@ -89,7 +89,7 @@ class Announcer:
             await asyncio.sleep(POLL_S)
         try:
             outlet, announcement.state = self._outlet(body), "speaking"
-            reply = conversation.report(text, stored=False) if kept else conversation.phrase(text)
+            reply = conversation.report(text, literal=True) if kept else conversation.phrase(text)
             announcement.state = await self._play(outlet, reply)
         except IndwellError:
             announcement.state = "failed"
@@ -136,11 +136,11 @@ async def say_through(body: Body, conversation: "Conversation", words: str | Rep
                 break
             speech.write(piece.samples)
             conversation.own_voice.sounds(reply.script, speech, len(piece.samples) / HEARING_RATE)
+        speech.end()
+        delivery = await asyncio.shield(speech.delivery)
     except BaseException:
         speech.cancel()
         raise
-    speech.end()
-    delivery = await asyncio.shield(speech.delivery)
     if conversation.wake:
         conversation.wake.invite(body.id)
     return delivery

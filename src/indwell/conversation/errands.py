@@ -67,16 +67,23 @@ class Errands:
         if deaf_first:
             self._tasks.start(self._start_when_listening(body, moment))
             return [], ""
+        # A client that carries its body's moves must get this one inside the response, however busy the machine is.
+        in_response = body.takes_callers and body.id == door.body and not (body.moving or body.obstacle())
         records, refusal = await self._submit(body, moment)
         if refusal:
             return [], refusal
-        with suppress(TimeoutError):
-            async with asyncio.timeout(FIRST_NEWS_S[bool(door.tell)]):
-                while not records[0].outcome and LAST_EARLY_STAGES.isdisjoint(records[0].stages):
-                    await self._mover.queue.changed.wait()
+        if in_response:
+            await self._until_stage(records[0], frozenset(["sent"]), WAIT_S)
+        await self._until_stage(records[0], LAST_EARLY_STAGES, FIRST_NEWS_S[bool(door.tell)])
         if not (early := setback(records, body.actions, Phrasebook(moment.request.language))):
             self._tasks.start(self._follow(body, moment, records))
         return records, early
+
+    async def _until_stage(self, record: Record, stages: frozenset[str], seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not record.outcome and stages.isdisjoint(record.stages):
+                    await self._mover.queue.changed.wait()
 
     async def _start_when_listening(self, body: Body, moment: Moment) -> None:
         assert moment.door.said_all

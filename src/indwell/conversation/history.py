@@ -52,7 +52,11 @@ class Entry:
     greets: bool = False
     """It is the pack's own opening."""
     about_body: bool = False
-    """It is part of an exchange that the engine answered from a body's records."""
+    """It belongs to an exchange that the engine answered itself: a command, a report or a holding line."""
+    literal: bool = False
+    """An announcement. Its words are someone else's, and memory does not keep them."""
+    dropped: bool = False
+    """A client has deleted it from the conversation."""
     tool: ToolUse | None = None
     """The assistant's call or, as the system's entry, its result. Neither has text, so memory keeps neither."""
     image: bytes | None = None

@@ -76,6 +76,11 @@ class Listener:
         """Whether the user could speak over a reply."""
         return self.turns.automatic and self._loop.time() - self._last_audio_at < 2
 
+    @property
+    def hears_words(self) -> bool:
+        """Whether the user is in the middle of a turn that is more than a noise."""
+        return self.turns.automatic and self.turns.confirmed and self._prospect is not None
+
     def configure(self, rate: int, *, automatic: bool) -> None:
         if automatic != self.turns.automatic:
             self.clear()

@@ -62,7 +62,7 @@ class Looking:
         self.sight.prepare()
         yield f"{self._words.phrases.holding}\n"
         try:
-            jpeg = await self.sight.look(self.profile, body)
+            jpeg = await self.sight.look(self.profile, body, question)
         except Unavailable:
             yield self._words.phrases.no_picture
             return
@@ -79,6 +79,6 @@ class Looking:
 
 
 def _question_of(use: ToolUse | None) -> str:
-    with suppress(ValueError, LookupError, TypeError):
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
         return str(json.loads(use.arguments)["question"]) if use else ""
     return ""

@@ -154,17 +154,19 @@ class Conversation:
         if self._deeds and text:
             self._deeds.hear(text, message_id, door, whole=whole, over_reply=bool(spoken and spoken.over_reply))
 
-    def report(self, text: str, *, stored: bool = True) -> Reply:
+    def report(self, text: str, *, literal: bool = False) -> Reply:
         """News of a body, or an announcement. The history keeps it, whether or not it is played."""
         reply = self.phrase(text)
-        reply.entry.text, reply.entry.about_body = text, True
-        (self.add if stored else self.history.add)(reply.entry)
+        reply.entry.text, reply.entry.about_body, reply.entry.literal = text, True, literal
+        (self.history.add if literal else self.add)(reply.entry)
         return reply
 
     def drop(self, entry: Entry) -> None:
         """Clients do this to keep a prompt short, so it does not forget."""
         self.history.remove(entry)
-        self.recollection.save(entry, self.recollection.journal, dropped=True)
+        entry.dropped = True
+        if not entry.literal:
+            self.recollection.save(entry, self.recollection.journal, dropped=True)
 
     async def unsaved(self) -> IndwellError | None:
         """Wait until what was said is stored, or say why it is not."""
@@ -222,14 +224,15 @@ class Conversation:
         It answers `heard`, or else the history as it stands. `earlier` takes the history's place.
         """
         entries = self.history.in_prompt if earlier is None else earlier
-        if heard is None and earlier is None and len(entries) == 1 and entries[0].greets:
+        faculties, toolbelt = self._faculties, toolbelt or Toolbelt()
+        opens = obeys and heard is None and earlier is None and not toolbelt.required
+        if opens and len(entries) == 1 and entries[0].greets:
             return self.phrase(entries[0].text)  # Asked to speak first, it has its opening ready.
         last_words = heard or next(
             (entry.text for entry in reversed(entries) if entry.role == "user" and entry.text), ""
         )
         reply = Reply(part := self._part(last_words), last_words, entries)
         deeds = self._deeds if self._has_body else None
-        faculties, toolbelt = self._faculties, toolbelt or Toolbelt()
         looking = Looking(faculties.sight, self._profile, reply, toolbelt.camera) if faculties.sight else None
         shared = (faculties, self.recollection, deeds, self.tasks)
         writing = Writing(reply, self._prompt(part), scene, *shared, max_tokens, toolbelt, looking)
@@ -249,7 +252,7 @@ class Conversation:
                 deeds.untold = ""
             reply.writer.add_done_callback(lambda _: deeds.express(reply.emotion()))
         self.history.add(reply.entry)
-        reply.on_settled(lambda: recollection.save(reply.entry, journal))
+        reply.on_settled(lambda: recollection.save(reply.entry, journal, dropped=reply.entry.dropped))
         reply.writer.add_done_callback(lambda writer: writer.cancelled() or self.read_ahead(scene))
 
     def phrase(self, text: str) -> Reply:

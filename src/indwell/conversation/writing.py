@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 
-from indwell.bodies.words import Answer, Claims, Phrasebook
+from indwell.bodies.words import Answer, Claims, Phrasebook, Request
 from indwell.conversation.accounts import without_claims
 from indwell.conversation.deeds import Deed, Deeds, Stop
 from indwell.conversation.faculties import Faculties
@@ -18,6 +19,7 @@ from indwell.conversation.recollection import Recollection
 from indwell.conversation.reply import Reply
 from indwell.conversation.ruts import Ruts
 from indwell.conversation.toolbelt import Toolbelt
+from indwell.errors import IndwellError, ModelFailed
 from indwell.memory.recall import Recalled
 from indwell.models.language_model import CallsTools, Choice, Message, Tool, ToolCall
 from indwell.seeing.questions import asks_to_see
@@ -25,6 +27,7 @@ from indwell.tasks import Tasks
 
 MAX_REPLY_TOKENS = 1024
 MAX_ENGINE_WORDS = 400
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -45,9 +48,19 @@ class Writing:
     looking: Looking | None
 
     async def respond(self, entries: Sequence[Entry], heard: str | None, *, obeys: bool, stored: bool) -> None:
-        """To `heard`, or else to the entries as they stand."""
+        """To `heard`, or else to the entries as they stand. Any fault becomes the reply's failure."""
+        try:
+            await self._respond(entries, heard, obeys=obeys, stored=stored)
+        except IndwellError as error:
+            self.reply.failure = error
+        except Exception:
+            log.exception("A reply could not be written")
+            self.reply.failure = ModelFailed("Indwell failed while writing the reply. Its log says why.")
+
+    async def _respond(self, entries: Sequence[Entry], heard: str | None, *, obeys: bool, stored: bool) -> None:
         sent = [*entries, Entry("user", heard)] if heard else entries
-        if self.looking and (seen := self.looking.at_what_was_sent(sent)):
+        seen = self.looking and self.looking.at_what_was_sent(sent)
+        if seen and not (obeys and self._is_command(sent[-1])):
             return await self.reply.write(seen, MAX_ENGINE_WORDS)
         if heard is None and entries and entries[-1].role == "user":
             heard, entries = entries[-1].text, entries[:-1]
@@ -92,13 +105,21 @@ class Writing:
             tools = self.toolbelt.after([*entries, Entry("user", heard)] if heard else entries)
             if tools and isinstance(model, CallsTools):
                 pieces = self._words_or_calls(model, messages, limit, Choice(tools, self.toolbelt.required))
-            elif heard and (named := self._shortlist(heard)):
+            elif named := self._shortlist(heard) if heard else tools if self.toolbelt.required else ():
                 pieces = self._call_one_of(named, messages)
             else:
                 pieces = model.reply(messages, limit, ruts.found_in if style.falls_into_ruts else None)
             if self.deeds and not self.recollection.story:
                 pieces = without_claims(pieces, Claims(language.code), Phrasebook(language.code).phrases.no_claim)
             await reply.write(pieces, style.reply_words)
+
+    def _is_command(self, entry: Entry) -> bool:
+        """Whether it is for a body or for memory, and so not about an image that came before it."""
+        if entry.role != "user" or entry.image or not entry.text or asks_to_see(entry.text):
+            return False
+        meaning = self.deeds and self.deeds.read(entry.text)
+        command = self.recollection.command_in(entry.text)
+        return isinstance(meaning, Request | Stop | Answer) or bool(command)
 
     def _shortlist(self, message: str) -> list[Tool]:
         return self.toolbelt.named_in(message, self.reply.part.language, self.reply.part.character.name)

@@ -145,7 +145,7 @@ class Mover:
             self._tasks.start(self._reconcile(record, evidence))
 
         body.set_moving(body.moving or bool(item.permit))  # It may be left from an earlier run.
-        command = Command(step_of(item), note, reconcile)
+        command = Command(step_of(item), note, reconcile, by_person=item.priority == PRIORITIES[True])
         action = body.actions[command.step.name]
         if action.continuous:
             self._lease(item.id, command)

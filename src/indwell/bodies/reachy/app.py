@@ -40,7 +40,6 @@ class Client(Protocol):
 class _Link:
     client: Client
     schemas: Schemas
-    tracking: bool = False
     expressed_at: float = float("-inf")
     expresses: bool = True
     """Until an emotion fails, as they all do while the app's library of them is not downloaded."""
@@ -67,6 +66,8 @@ class ReachyApp(Body):
         self._sent: _Sent | None = None
         self._news = Signal()
         self._fault = ""
+        self._tracking = False
+        """The app goes on with it through a reconnect."""
 
     def link(self, client: Client, schemas: Schemas) -> None:
         if self._link and self._link.client is client:
@@ -96,7 +97,7 @@ class ReachyApp(Body):
         if link.client.withdrawn:
             return Outcome("cancelled", "stopped")
         sent = self._sent = _Sent(link)
-        link.tracking = link.tracking or step.name == "follow_face"
+        self._tracking = self._tracking or step.name == "follow_face"
 
         def take(output: str) -> None:
             sent.output = output
@@ -123,9 +124,9 @@ class ReachyApp(Body):
         if not (link := self._link):
             return
         stops = [use for use in app_tools.STOPS if use.fits(link.schemas)][:1]
-        for use in stops + [app_tools.STOP_TRACKING] * link.tracking:
+        for use in stops + [app_tools.STOP_TRACKING] * self._tracking:
             link.client.use(use.tool, use.arguments, lambda _: None)
-        link.tracking = False
+        self._tracking = False
         if self._sent and stops:
             self._sent.stopped = True
             self._news.announce()

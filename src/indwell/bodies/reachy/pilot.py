@@ -101,11 +101,11 @@ class Pilot:
         self._end(Outcome("unknown", "link_lost"))
         self.pose, self.app, self.daemon_moving, self._yielded_at, self._orders = None, "", False, None, []
 
-    def begin(self, step: Step, ended: Callable[[Outcome], None]) -> str:
+    def begin(self, step: Step, ended: Callable[[Outcome], None], *, by_person: bool = True) -> str:
         """Returns why not, if it does not begin."""
         if refusal := self.obstacle or ("busy" if self._job else ""):
             return refusal
-        if self.asleep and step.name == "welcome":
+        if self.asleep and (step.name == "welcome" or not by_person):
             return "asleep"
         self._job, self.doing = (self._script(step), ended), step.name
         return ""

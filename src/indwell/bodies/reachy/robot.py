@@ -70,7 +70,8 @@ class Reachy(Body):
         ended: Future[Outcome] = Future()
         ended.set_running_or_notify_cancel()
         with self._pilot() as pilot:
-            if refusal := "held" if self.held else pilot.begin(command.step, ended.set_result):
+            refusal = "held" if self.held else pilot.begin(command.step, ended.set_result, by_person=command.by_person)
+            if refusal:
                 return Outcome("rejected", refusal)
         command.note("sent", "")
         try:

@@ -41,11 +41,11 @@ def output_entry(item: requests.FunctionOutput, use: ToolUse) -> Entry:
 async def message_entry(item: requests.Message, conversation: Conversation, rate: int) -> Entry | events.Heard:
     """One with audio comes as what was heard."""
     entry = Entry(item.role, item.text, item.id or new_id("item"))
-    if images := [part.image_url for part in item.content if part.type == "input_image"]:
+    if images := [part.image_url or b"" for part in item.content if part.type == "input_image"]:
         if len(images) > 1 or item.role != "user":
             raise BadInput("An image must be the user's, and an item holds one at most.", code="invalid_image")
         entry.image = await asyncio.to_thread(bounded, images[0])
-    if pcm := b"".join(part.audio for part in item.content):
+    if pcm := b"".join(part.sound for part in item.content):
         sound = Sound(from_pcm(pcm), rate)
         if sound.seconds > MAX_UTTERANCE_S or item.role != "user":
             raise BadInput(f"Audio must be the user's, and at most {MAX_UTTERANCE_S // 60} minutes long.")

@@ -1,5 +1,6 @@
 """What a client may send. Unknown fields are ignored, because clients send many that only OpenAI uses."""
 
+import json
 from base64 import b64decode
 from typing import Annotated, Any, Literal
 
@@ -14,6 +15,7 @@ from indwell.errors import BadInput
 MAX_EVENT_BYTES = 15 * 1024 * 1024
 MAX_TOOLS = 128
 MAX_TOOL_CHARACTERS = 8000
+MAX_SCHEMA_CHARACTERS = 32_000
 
 
 def _decode_pcm(text: object) -> bytes:
@@ -29,6 +31,13 @@ def _decode_image(url: object) -> bytes:
     if not (header.startswith("data:") and header.endswith(";base64")):
         raise ValueError("an image must be a base64 data: URL, since Indwell fetches nothing")
     return b64decode(data)
+
+
+def _checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """It is sent back with every update of the session, and on to a model."""
+    if len(json.dumps(schema, allow_nan=False)) > MAX_SCHEMA_CHARACTERS:
+        raise ValueError(f"a tool's parameters may take at most {MAX_SCHEMA_CHARACTERS} characters")
+    return schema
 
 
 Id = Annotated[str, Field(max_length=100)]
@@ -76,7 +85,7 @@ class Tool(BaseModel):
     type: Literal["function"] = "function"
     name: str = Field(min_length=1, max_length=128)
     description: str | None = Field(default=None, max_length=MAX_TOOL_CHARACTERS)
-    parameters: dict[str, Any] | None = None
+    parameters: Annotated[dict[str, Any], AfterValidator(_checked_schema)] | None = None
 
     @property
     def for_model(self) -> dict[str, Any]:
@@ -117,10 +126,21 @@ def _merged(old: Any, new: Any) -> Any:
 
 
 class Content(BaseModel):
-    type: Literal["input_text", "output_text", "text", "input_audio", "input_image"]
-    text: str = ""
-    audio: Pcm = b""
-    image_url: Annotated[bytes, BeforeValidator(_decode_image)] = b""
+    type: Literal["input_text", "output_text", "text", "input_audio", "output_audio", "input_image"]
+    text: str | None = None
+    audio: Pcm | None = None
+    transcript: str | None = None
+    image_url: Annotated[bytes, BeforeValidator(_decode_image)] | None = None
+
+    @property
+    def sound(self) -> bytes:
+        """What is still to be transcribed."""
+        return b"" if self.type == "output_audio" else self.audio or b""
+
+    @property
+    def words(self) -> str:
+        """An item that the server once sent has a transcript in place of its audio."""
+        return self.text or ("" if self.sound else self.transcript or "")
 
 
 class Message(BaseModel):
@@ -131,7 +151,7 @@ class Message(BaseModel):
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.content if part.text)
+        return "\n".join(part.words for part in self.content if part.words)
 
 
 class FunctionCall(BaseModel):

@@ -1,5 +1,6 @@
 """One client's session: its requests, carried out on a call."""
 
+import logging
 import re
 from collections.abc import Callable
 
@@ -15,6 +16,7 @@ from indwell.server.realtime.wearer import Wearer
 from indwell.server.realtime.wire import Json, Wire, item_of
 
 _ASKS_FOR_GREETING = re.compile(r"\bgreet(ing)?\b|\b(start|open|begin) the conversation\b", re.IGNORECASE)
+log = logging.getLogger(__name__)
 
 
 class RealtimeSession:
@@ -37,7 +39,7 @@ class RealtimeSession:
         self._orders: list[Entry] = []
         """Its system items, which belong to the scene."""
         self._opening = True
-        self._only_body_answered = False
+        self._result_needs_no_answer = False
         self._announce("session.created")
 
     async def close(self) -> None:
@@ -51,6 +53,9 @@ class RealtimeSession:
             await self._carry_out(requests.parse(event := requests.read_frame(frame)))
         except IndwellError as error:
             self._wire.error(error, event.get("event_id"))
+        except Exception:
+            log.exception("A Realtime event could not be carried out")
+            self._wire.error(IndwellError("Indwell failed on that event. Its log says why."), event.get("event_id"))
 
     async def _carry_out(self, request: requests.Request) -> None:
         call = self._call
@@ -59,10 +64,7 @@ class RealtimeSession:
                 self._wearer.hear(samples := from_pcm(pcm))
                 await call.listener.hear(samples)
             case requests.UpdateSession(session=changes):
-                self._configure(self._session.updated(changes), self._orders)
-                if "tools" in changes or "tool_choice" in changes:
-                    await self._wearer.declare(self._session)
-                self._announce("session.updated")
+                await self._update(changes)
             case requests.Command(type="input_audio_buffer.commit"):
                 await call.listener.commit()
             case requests.Command():
@@ -87,6 +89,14 @@ class RealtimeSession:
     def _announce(self, kind: str) -> None:
         identity = {"id": self._id, "object": "realtime.session", "model": self._conversation.character.id}
         self._wire.send(kind, session=self._session.model_dump() | identity)
+
+    async def _update(self, changes: Json) -> None:
+        self._configure(self._session.updated(changes), self._orders)
+        try:
+            if "tools" in changes or "tool_choice" in changes:
+                await self._wearer.declare(self._session)
+        finally:
+            self._announce("session.updated")  # A robot that cannot become a body can still talk.
 
     def _configure(self, session: requests.Session, orders: list[Entry]) -> None:
         call, detection = self._call, session.audio.input.turn_detection
@@ -116,9 +126,9 @@ class RealtimeSession:
                 self._wire.added(entry := history.add(items.call_entry(item)))
             case requests.FunctionOutput():
                 use = self._wearer.awaited(item.call_id) or items.awaiting(history.entries, item.call_id)
+                self._wearer.take_output(use, item.output)
                 self._wire.added(entry := history.add(items.output_entry(item, use)))
-                self._wearer.take_output(use)
-                self._only_body_answered = use.for_body
+                self._result_needs_no_answer = use.for_body
             case _:
                 raise BadInput("A reference can stand only in a response's input.", code="invalid_event")
         if previous_id and entry in history.entries and (not after or after in history.entries):
@@ -162,8 +172,8 @@ class RealtimeSession:
         call.check_free()
         self._wire.expect(options.metadata, kept=kept)
         if kept and options.input is None:
-            idle, self._only_body_answered = self._only_body_answered, False
-            if idle and not unanswered(self._conversation.history.in_prompt):
+            idle, self._result_needs_no_answer = self._result_needs_no_answer, False
+            if idle and not (options.instructions or call.ready_made or self._awaits_answer):
                 return self._wire.nothing()  # The engine itself tells what came of a move.
         call.respond(
             scene,
@@ -173,14 +183,18 @@ class RealtimeSession:
             kept=kept,
             toolbelt=toolbelt,
         )
-        self._wearer.tools_forbidden = choice == "none"
+        self._wearer.restrict(options.tools, choice)
         return None
+
+    @property
+    def _awaits_answer(self) -> bool:
+        return any(entry.role != "assistant" for entry in unanswered(self._conversation.history.in_prompt))
 
     def _tell(self, event: events.Event) -> None:
         if isinstance(event, events.Heard) and event.entry.text:
             self._wearer.understood()
         elif isinstance(event, events.ReplyEnded):
-            self._wearer.tools_forbidden = False
+            self._wearer.restrict(None, None)
         self._wire.tell(event)
 
 

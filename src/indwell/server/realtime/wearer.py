@@ -24,7 +24,7 @@ MAX_AWAITED_CALLS = 64
 class Wearer:
     def __init__(self, wardrobe: Wardrobe, profile: str, body: Body | None, address: str, call: Call) -> None:
         self.is_reachy = False
-        self.tools_forbidden = False
+        self._motion_forbidden = False
         """By the response that is being made."""
         self._wardrobe = wardrobe
         self._profile = profile
@@ -52,7 +52,7 @@ class Wearer:
     async def declare(self, session: requests.Session) -> None:
         tools = [] if session.tool_choice == "none" else session.tools or []
         schemas = {tool.name: tool.parameters or {} for tool in tools}
-        self.is_reachy = not app_tools.MOTION.isdisjoint(schemas)
+        self.is_reachy = _has_motion(tools)
         if not self.is_reachy and (self._visitor or not self._robot):
             return self._unlink()
         if not self._robot:
@@ -67,7 +67,7 @@ class Wearer:
         """What a model may call. A tool that moves the robot is reached only by the words-to-motion rules."""
         if choice == "none":
             return Toolbelt()
-        stock = not app_tools.MOTION.isdisjoint(tool.name for tool in tools)
+        stock = _has_motion(tools)
         offered = [tool for tool in tools if tool.name != CAMERA and (not stock or app_tools.is_for_model(tool.name))]
         if isinstance(choice, requests.NamedTool):
             offered = [tool for tool in offered if tool.name == choice.name]
@@ -77,17 +77,25 @@ class Wearer:
         required = bool(offered) and choice not in (None, "auto")
         return Toolbelt(tuple(tool.for_model for tool in offered), required, CAMERA in (tool.name for tool in tools))
 
+    def restrict(self, tools: list[requests.Tool] | None, choice: requests.ToolChoice | None) -> None:
+        """To one response's own tools and choice."""
+        left_out = tools is not None and not _has_motion(tools)
+        self._motion_forbidden = left_out or choice == "none"
+
     def awaited(self, call_id: str) -> ToolUse | None:
         """The body's own calls outlast the history, which can be started afresh while one is under way."""
         return self._awaited[call_id][0] if call_id in self._awaited else None
 
-    def take_output(self, use: ToolUse) -> None:
+    def take_output(self, use: ToolUse, output: str) -> None:
+        if use.name == CAMERA and self.is_reachy and self._call.listener.hears_words:
+            # The app sends its picture as soon as the user cuts in, and would have it described over them.
+            use.for_body = True
+        self._still_is_next = use.for_body and use.name == CAMERA and '"error"' not in output
         if awaited := self._awaited.pop(use.id, None):
-            self._still_is_next = use.name == CAMERA and '"error"' not in (use.output or "")
-            awaited[1](use.output or "")
+            awaited[1](output)
 
     def take_still(self, jpeg: bytes) -> bool:
-        """Whether it is the photo that the body was asked for, and so no part of the conversation."""
+        """Whether it is a photo that only the body wants, or nobody, and so no part of the conversation."""
         wanted, self._still_is_next = self._still_is_next, False
         if wanted and self._robot:
             self._robot.take_still(jpeg)
@@ -103,11 +111,11 @@ class Wearer:
 
     @property
     def withdrawn(self) -> bool:
-        return self._call.withdrawn or (self.tools_forbidden and self._call.replying)
+        return self._call.withdrawn or (self._motion_forbidden and self._call.replying)
 
     @property
     def conversing(self) -> bool:
-        return self._call.conversing and not self.tools_forbidden
+        return self._call.conversing and not self._motion_forbidden
 
     @property
     def _robot(self) -> ReachyApp | None:
@@ -119,3 +127,7 @@ class Wearer:
         if self._visitor:
             self._wardrobe.bodies.leave(self._visitor)
             self._visitor, self._call.door.body = None, self._body.id if self._body else None
+
+
+def _has_motion(tools: list[requests.Tool]) -> bool:
+    return any(tool.name in app_tools.MOTION for tool in tools)
