@@ -56,7 +56,7 @@ def test_the_tiny_model_calls_a_tool_only_when_it_is_named(server):
         [call] = calls_of(client.ask("What's the weather in Paris?"))
         assert (call.name, list(json.loads(call.arguments))) == ("get_weather", ["city"])
         client.add(output(call, sky="rain"))
-        assert text_of(answer := client.respond(max_output_tokens=3)) and not calls_of(answer)
+        assert text_of(client.respond()) == "Sky: rain."
 
 
 def test_out_of_band_calls_and_references_leave_the_history_alone(scripted, llm):

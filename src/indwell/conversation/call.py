@@ -123,7 +123,7 @@ class Call:
     def conversing(self) -> bool:
         """Whether a reply of the conversation's own is being delivered, and not a phrase or out-of-band work."""
         reply = self._playing and self._playing.reply
-        return bool(reply and reply.kept and reply.writer and not (reply.acting or reply.entry.about_body))
+        return bool(reply and reply.kept and reply.writer and not (reply.acting or reply.entry.by_engine))
 
     @property
     def busy(self) -> bool:

@@ -258,7 +258,7 @@ def _is_sure(turn: Entry, before: Sequence[Entry]) -> bool:
     if _is_stale(turn) or (turn.spoken and turn.spoken.confidence < SURELY_HEARD):
         return False
     last = next((entry for entry in reversed(before) if entry.text), None)
-    if not last or (last.about_body and not last.literal):
+    if not last or (last.by_engine and not last.literal):
         return True
     if last.role == "user":
         # "Whatever you do, don't... walk forward": speech that resumed before any reply is the same sentence.

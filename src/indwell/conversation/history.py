@@ -51,7 +51,7 @@ class Entry:
     """Empty if it is not known."""
     greets: bool = False
     """It is the pack's own opening."""
-    about_body: bool = False
+    by_engine: bool = False
     """It belongs to an exchange that the engine answered itself: a command, a report or a holding line."""
     literal: bool = False
     """An announcement. Its words are someone else's, and memory does not keep them."""

@@ -42,13 +42,13 @@ class Looking:
             # The client answers only once this response has ended, and then asks for another.
             self.sight.prepare()
             self.reply.calls.append(ToolUse(CAMERA, json.dumps({"question": message})))
-            self.reply.entry.about_body = True
+            self.reply.entry.by_engine = True
             return self._say(self._words.phrases.holding)
         if self.sight.can_look(self.profile, door.body):
             return self._look(message, door.body)
         if jpeg := next((entry.image for entry in history if entry.image), None):
             return self._describe(jpeg, message)
-        self.reply.entry.about_body = history[-1].about_body = True
+        self.reply.entry.by_engine = history[-1].by_engine = True
         return self._say(self._words.phrases.no_camera)
 
     @property

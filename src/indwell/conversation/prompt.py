@@ -68,7 +68,7 @@ class Prompt:
         said = [self._as_text(entry) for entry in entries if self._shows_memories or not entry.used]
         said = [entry for entry in said if entry.text]
         if self._imitates:  # It would answer ordinary talk with "Okay, I'll sit down", and German in English.
-            said = [entry for entry in said if not entry.about_body and entry.language in ("", self._code)]
+            said = [entry for entry in said if not entry.by_engine and entry.language in ("", self._code)]
         said += [] if heard is None else [Entry("user", heard)]
         # The history is trimmed while idle; this limit only catches turns that leave no idle time.
         for entry in newest(said, 2 * self.history_bytes):

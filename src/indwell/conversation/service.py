@@ -157,7 +157,7 @@ class Conversation:
     def report(self, text: str, *, literal: bool = False) -> Reply:
         """News of a body, or an announcement. The history keeps it, whether or not it is played."""
         reply = self.phrase(text)
-        reply.entry.text, reply.entry.about_body, reply.entry.literal = text, True, literal
+        reply.entry.text, reply.entry.by_engine, reply.entry.literal = text, True, literal
         (self.history.add if literal else self.add)(reply.entry)
         return reply
 

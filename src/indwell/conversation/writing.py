@@ -12,11 +12,12 @@ from indwell.bodies.words import Answer, Claims, Phrasebook, Request
 from indwell.conversation.accounts import without_claims
 from indwell.conversation.deeds import Deed, Deeds, Stop
 from indwell.conversation.faculties import Faculties
-from indwell.conversation.history import Entry, ToolUse
+from indwell.conversation.history import Entry, ToolUse, unanswered
 from indwell.conversation.looking import Looking
 from indwell.conversation.prompt import Prompt
 from indwell.conversation.recollection import Recollection
 from indwell.conversation.reply import Reply
+from indwell.conversation.results import read_out
 from indwell.conversation.ruts import Ruts
 from indwell.conversation.toolbelt import Toolbelt
 from indwell.errors import IndwellError, ModelFailed
@@ -62,6 +63,10 @@ class Writing:
         seen = self.looking and self.looking.at_what_was_sent(sent)
         if seen and not (obeys and self._is_command(sent[-1])):
             return await self.reply.write(seen, MAX_ENGINE_WORDS)
+        if sent and sent[-1].result is not None and not self.faculties.model.style.weighs_memories:
+            results = [entry.result for entry in unanswered(sent) if entry.result is not None]
+            told = " ".join(read_out(result, self.reply.part.language.phrases) for result in results)
+            return await self.reply.write(_whole(told), MAX_ENGINE_WORDS)
         if heard is None and entries and entries[-1].role == "user":
             heard, entries = entries[-1].text, entries[:-1]
         return await (self.answer(heard, entries, obeys=obeys, stored=stored) if heard else self.compose(entries))
@@ -134,7 +139,7 @@ class Writing:
             yield self.reply.part.language.phrases.one_moment
 
     async def _call_one_of(self, tools: Sequence[Tool], messages: Sequence[Message]) -> AsyncGenerator[str]:
-        language, self.reply.entry.about_body = self.reply.part.language, True
+        language, self.reply.entry.by_engine = self.reply.part.language, True
         yield f"{language.phrases.one_moment}\n"
         self._take(await self.faculties.model.choose(messages, tools, language.rules.fill_tool, required=True), tools)
 
@@ -159,7 +164,7 @@ class Writing:
         reply.acting, acting = True, self.tasks.start(deeds.act(meaning, history, door))
         acting.add_done_callback(lambda _: setattr(reply, "acting", False))
         if deed := await asyncio.shield(acting):
-            reply.deed, reply.entry.about_body, history[-1].about_body = deed, True, True
+            reply.deed, reply.entry.by_engine, history[-1].by_engine = deed, True, True
         return deed
 
 

@@ -22,7 +22,7 @@ class Style(Section):
     falls_into_ruts: bool = False
     """Whether it has to be steered away from its own earlier words."""
     weighs_memories: bool = True
-    """Whether it can be trusted to answer from memories. If not, the engine says them itself."""
+    """Whether it can be trusted to answer from memories and tools' results. If not, the engine says them itself."""
     calls_tools: bool = True
     """Whether it is large enough to take the false-motion test."""
     temperature: float = 0.7

@@ -36,6 +36,11 @@ FIRST_BURSTS = (2, 1, 1, 2)
 MAX_DETOURS = 8
 _SLOT = "\ue000"
 _FORMS = '{"asked_for": false} | {"asked_for": true, "calls": [{"name": "...", "arguments": {}}]}'
+_LIMITS: dict[str, dict[str, Any]] = {
+    "string": {"maxLength": 80},
+    "array": {"maxItems": 5},
+    "object": {"additionalProperties": False},
+}
 
 
 class _Choice(BaseModel):
@@ -50,8 +55,7 @@ def _bounded(schema: Any) -> Any:
     """A small model that is left to end a text or a list by itself may never do so."""
     if not isinstance(schema, dict):
         return schema
-    limits = {"string": {"maxLength": 80}, "array": {"maxItems": 5}, "object": {"additionalProperties": False}}
-    limit = limits.get(kind, {}) if isinstance(kind := schema.get("type"), str) and "enum" not in schema else {}
+    limit = {} if "enum" in schema else _LIMITS.get(str(schema.get("type")), {})
     return limit | {key: _bounded(value) for key, value in schema.items()}
 
 
