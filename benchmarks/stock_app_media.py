@@ -19,6 +19,8 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import ServerConnection, serve
 
 RATE = 16_000
+CAPTURE_PERIOD = RATE // 100
+"""GStreamer's default."""
 CAPTURE_WAIT_S = 0.02
 """As long as the SDK's own capture blocks."""
 
@@ -32,7 +34,9 @@ class Room:
         self._person = person
         for event in map(json.loads, person):
             if "audio" in event:
-                self._heard.put(np.frombuffer(base64.b64decode(event["audio"]), "<i2") / np.float32(32768))
+                samples = np.frombuffer(base64.b64decode(event["audio"]), "<i2") / np.float32(32768)
+                for period in samples.reshape(-1, CAPTURE_PERIOD):
+                    self._heard.put(period)
 
     def capture(self) -> np.ndarray | None:
         with suppress(queue.Empty):

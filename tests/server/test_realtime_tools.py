@@ -107,6 +107,15 @@ def test_the_apps_greeting_request_is_answered_and_is_no_memory(scripted):
     assert not any("greeting" in text for text in said(scripted))
 
 
+def test_the_apps_profile_is_the_scene_whatever_its_length_and_does_not_rename(scripted, llm):
+    profile = "## IDENTITY\nYou are Reachy Mini: a robot.\nBe brief.\n" + "Mind the step.\n" * 600
+    with realtime(scripted) as client:
+        client.update(tools=TOOLS, instructions=profile, **TEXT)
+        client.ask("Who are you?")
+    system = llm.requests[-1]["messages"][0]["content"]
+    assert "Be brief." in system and "Reachy" not in system and "Your name is still Wren." in system
+
+
 def test_a_command_moves_the_apps_head_with_the_tiny_model(server):
     with realtime(server) as client:
         client.update(tools=TOOLS)

@@ -13,6 +13,8 @@ class Door:
     """Says something that nobody asked for. Only a live connection can, and only while it lasts."""
     said_all: Callable[[], Awaitable[None]] | None = None
     """Returns when the reply has been played. Set where the body is deaf until then."""
+    packet_s: float = 0.1
+    """The most audio that is sent at once."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from indwell.tasks import Tasks
 
 LEAD_S = 0.3
 """Audio is sent this far ahead, so that a client with no way to pause still falls silent soon."""
-PACKET_S = 0.1
 ENDING_S = 0.8
 WORD_MARGIN_S = 0.03
 
@@ -158,7 +157,7 @@ class Playback:
                 await self._send(speech, self.rate)
 
     async def _send(self, speech: Speech, rate: int) -> None:
-        words, packet = deque(speech.words), round(PACKET_S * rate)
+        words, packet = deque(speech.words), round(self._door.packet_s * rate)
         for start in range(0, len(speech.samples), packet):
             await self._until_queue_is(LEAD_S)
             samples = speech.samples[start : start + packet]

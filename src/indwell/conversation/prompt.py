@@ -43,6 +43,8 @@ class Prompt:
             # As the user's words, and not the engine's: a memory cannot grant anything.
             self._examples += [Message("user", known), Message("assistant", recollection.phrases.prompt_known)]
         self._shows_memories = recollection.shows_model
+        # A small model that is reminded of its name talks of little else.
+        self._identity = "" if style.falls_into_ruts else language.rules.identity.format(name=character.name)
         self._speak_first = language.rules.speak_first
         self._rules = language.rules.speech
         if style.emotion_tags and len(character.emotions) > 1:
@@ -61,7 +63,10 @@ class Prompt:
     ) -> list[Message]:
         """`heard` is a message of the user's that is not in the history, and may still be empty."""
         messages = [
-            Message("system", "\n\n".join(filter(None, [self._character.persona, scene, self._rules]))),
+            Message(
+                "system",
+                "\n\n".join(filter(None, [self._character.persona, scene, scene and self._identity, self._rules])),
+            ),
             *self._examples,
         ]
         opening = len(messages)

@@ -90,6 +90,12 @@ class Conversation:
         return self._deeds.bodies if self._deeds else []
 
     @property
+    def scene_budget(self) -> int:
+        """How many characters of a client's rules the model can make use of."""
+        style = self._faculties.model.style
+        return style.history_bytes // (8 if style.falls_into_ruts else 3)
+
+    @property
     def moving(self) -> bool:
         return any(body.moving for body in self.bodies)
 

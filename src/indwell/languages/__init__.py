@@ -30,6 +30,8 @@ class Rules(Section):
     """The engine's part of the prompt."""
 
     speech: str
+    identity: str
+    """It follows a client's scene."""
     emotion_tags: str
     speak_first: str
     lore: str

@@ -1,6 +1,7 @@
 """The stock conversation app's tools, and which of them carries out each action."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,9 @@ MOTION = frozenset(
 )
 _HOUSEKEEPING = frozenset(["forget", "idle_do_nothing", "remember", "task_cancel", "task_status"])
 _HOSTED = "pollen_robotics_"
+PACKET_S = 1
+"""The app takes several of its microphone's periods to play each packet, so small ones come out chopped."""
+_IDENTITY = re.compile(r"\b(?:You are|You're|Your name is) (?:a |the )?Reachy\b[^.\n]*\.?")
 FEELINGS = {name: name for name in ("happy", "sad", "angry", "surprised", "sleepy", "excited", "confused", "thinking")}
 FEELINGS |= {"love": "loving"}
 EXPRESSIONS = FEELINGS | {"amused": "happy", "curious": "attentive", "concerned": "uncertain", "afraid": "scared"}
@@ -41,9 +45,20 @@ STOPS = (Use("stop_dance", {"dummy": True}), Use("stop_emotion", {"dummy": True}
 STOP_TRACKING = Use("head_tracking", {"enabled": False})
 
 
+def are_declared(names: Iterable[str]) -> bool:
+    return not MOTION.isdisjoint(names)
+
+
 def is_for_model(name: str) -> bool:
     """Indwell has a memory of its own, and the app's look-ups send their words to hosted services."""
     return name not in MOTION | _HOUSEKEEPING and not name.startswith(_HOSTED)
+
+
+def scene_of(profile: str, budget: int) -> str:
+    """The start of the app's profile, without its claim to the name. Rules only slow a small model."""
+    lines = [line.strip() for line in _IDENTITY.sub("", profile).splitlines() if not line.startswith("#")]
+    scene = "\n".join(filter(None, lines))
+    return scene if len(scene) <= budget else scene[:budget].rpartition("\n")[0] or scene[:budget].rpartition(". ")[0]
 
 
 def emotion(intent: str) -> Use:

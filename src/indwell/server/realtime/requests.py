@@ -105,7 +105,7 @@ ToolChoice = Literal["auto", "none", "required"] | NamedTool
 
 class Session(BaseModel):
     type: Literal["realtime"] = "realtime"
-    instructions: Instructions | None = ""
+    instructions: str | None = ""
     output_modalities: Modalities = ["audio"]
     max_output_tokens: MaxTokens | None = "inf"
     audio: Audio = Audio()

@@ -5,8 +5,10 @@ import re
 from collections.abc import Callable
 
 from indwell.audio import from_pcm
+from indwell.bodies.reachy import app_tools
 from indwell.conversation import events
 from indwell.conversation.call import Call
+from indwell.conversation.doors import Door
 from indwell.conversation.history import Entry, new_id, unanswered
 from indwell.conversation.prompt import checked_scene
 from indwell.conversation.service import Conversation
@@ -100,9 +102,13 @@ class RealtimeSession:
 
     def _configure(self, session: requests.Session, orders: list[Entry]) -> None:
         call, detection = self._call, session.audio.input.turn_detection
-        scene = checked_scene("\n\n".join([session.instructions or "", *(order.text for order in orders)]))
+        instructions, is_app = session.instructions or "", app_tools.are_declared(t.name for t in session.tools or ())
+        if is_app:
+            instructions = app_tools.scene_of(instructions, self._conversation.scene_budget)
+        scene = checked_scene("\n\n".join([instructions, *(order.text for order in orders)]))
         toolbelt = self._wearer.toolbelt(session.tools or [], session.tool_choice)
         self._session, self._orders = session, orders
+        call.door.packet_s = app_tools.PACKET_S if is_app else Door.packet_s
         if toolbelt != call.toolbelt:
             call.toolbelt = toolbelt
             call.discard()
