@@ -8,8 +8,9 @@ import pytest
 from support.scripted import COUGH, WORD_S, Caller, ScriptedModel, scripted_conversation
 
 from indwell.conversation import events
+from indwell.conversation.doors import Door
 from indwell.conversation.history import Entry
-from indwell.conversation.playback import LEAD_S, PACKET_S
+from indwell.conversation.playback import LEAD_S
 from indwell.errors import BadInput
 
 pytestmark = pytest.mark.looptime
@@ -114,7 +115,7 @@ async def test_audio_is_paced_so_that_a_client_that_cannot_pause_falls_silent_so
     await caller.wait(4)
     times, sent_s = caller.times(events.ReplyAudio), 0
     for at, audio in zip(times, caller.told(events.ReplyAudio), strict=True):
-        assert -0.001 <= sent_s - (at - times[0]) <= LEAD_S + PACKET_S
+        assert -0.001 <= sent_s - (at - times[0]) <= LEAD_S + Door.packet_s
         sent_s += len(audio.samples) / 24_000
 
 
