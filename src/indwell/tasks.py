@@ -9,6 +9,8 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+MIN_WAIT_S = 0.001
+"""A deadline that is a rounding error away must still pass, on a clock of any resolution."""
 log = logging.getLogger(__name__)
 
 
@@ -74,5 +76,5 @@ class Signal:
 
     async def wait(self, timeout_s: float | None = None) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(timeout_s):
+            async with asyncio.timeout(None if timeout_s is None else max(timeout_s, MIN_WAIT_S)):
                 await self._event.wait()
