@@ -1,7 +1,6 @@
 """Literal speech: words that pass no model and are read as no command, said once nobody is speaking."""
 
 import asyncio
-from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -40,7 +39,7 @@ class Announcement:
 class Announcer:
     def __init__(self, conversation: "Conversation") -> None:
         self._conversation = conversation
-        self._known: OrderedDict[str, Announcement] = OrderedDict()
+        self._known: dict[str, Announcement] = {}
         self._open: list[Announcement] = []
 
     async def say(

@@ -130,4 +130,4 @@ class Wearer:
 
 
 def _has_motion(tools: list[requests.Tool]) -> bool:
-    return any(tool.name in app_tools.MOTION for tool in tools)
+    return app_tools.are_declared(tool.name for tool in tools)
