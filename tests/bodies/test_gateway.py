@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import subprocess
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.bodies import PERSON, added, bare, emulated, ended, mover_in, received, seen, until
+from support.servers import in_own_network
 
 from indwell.bodies.actions import Step
 from indwell.bodies.ainekio import frames
@@ -233,13 +233,8 @@ async def test_the_port_is_open_only_while_a_robot_needs_it_and_only_on_loopback
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The LAN is tried only inside a network namespace.")
 def test_a_robot_finds_the_gateway_on_the_lan_only_once_that_is_chosen(tmp_path):
-    network = "ip link set lo up && ip link add near type veth peer name far && ip address add 10.9.8.1/24 dev near"
-    script = f'{network} && ip link set near up && ip link set far up && exec "$0" -m support.lan "$1"'
-    command = ["unshare", "--map-root-user", "--net", "sh", "-c", script, sys.executable, str(tmp_path)]
-    finished = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True, timeout=120, check=False)
-    assert finished.returncode == 0, finished.stderr
     record = {"protocol": "1", "path": "/robot", "transport": "lan", "tls": "0"}
-    assert json.loads(finished.stdout) == [[False, None], [True, None], [True, record], [False, None]]
+    assert in_own_network("gateway", tmp_path) == [[False, None], [True, None], [True, record], [False, None]]
 
 
 async def test_the_body_in_the_manual_works(tmp_path, capsys):
